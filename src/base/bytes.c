@@ -76,3 +76,8 @@ const char *buffer_text(const struct buffer *buffer)
 {
     return buffer->data != NULL ? (const char *)buffer->data : "";
 }
+
+enum status sink_write(struct sink sink, struct bytes piece, struct error *error)
+{
+    return sink.write(sink.context, piece, error);
+}

@@ -40,4 +40,12 @@ struct bytes buffer_bytes(const struct buffer *buffer);
 /* The contents, with a NUL after them. */
 const char *buffer_text(const struct buffer *buffer);
 
+/* Whatever takes bytes as they come. A piece is good only during the call. */
+struct sink {
+    enum status (*write)(void *context, struct bytes piece, struct error *error);
+    void *context;
+};
+
+MUST_USE enum status sink_write(struct sink sink, struct bytes piece, struct error *error);
+
 #endif

@@ -17,9 +17,17 @@ int64_t clock_now_s(void)
     return read_clock(CLOCK_REALTIME).tv_sec;
 }
 
+static int64_t in_milliseconds(struct timespec time)
+{
+    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
 int64_t clock_monotonic_ms(void)
 {
-    struct timespec now = read_clock(CLOCK_MONOTONIC);
+    return in_milliseconds(read_clock(CLOCK_MONOTONIC));
+}
 
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+int64_t clock_now_ms(void)
+{
+    return in_milliseconds(read_clock(CLOCK_REALTIME));
 }

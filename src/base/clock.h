@@ -6,6 +6,7 @@
 
 /* Seconds since 1970 in UTC. */
 int64_t clock_now_s(void);
+int64_t clock_now_ms(void);
 /* For deadlines and intervals: it never steps back. */
 int64_t clock_monotonic_ms(void);
 

@@ -11,6 +11,7 @@
 #include "base/stop.h"
 #include "base/text.h"
 
+enum { POURED_PIECE_BYTES = 16 << 10 };
 enum { CHUNK_BYTES = 64 << 10, PRIVATE_FILE = 0600 };
 
 bool file_exists(const char *path)
@@ -189,7 +190,7 @@ enum status file_write_fd(int fd, const char *name, struct bytes bytes, struct e
     return OK;
 }
 
-enum status file_copy_fd(int from_fd, int to_fd, const char *name, uint64_t bytes_max, struct error *error)
+enum status file_copy_to_sink(int from_fd, const char *name, uint64_t bytes_max, struct sink sink, struct error *error)
 {
     struct reader reader = {.fd = from_fd, .name = name, .bytes_max = bytes_max};
     uint8_t chunk[CHUNK_BYTES];
@@ -198,9 +199,19 @@ enum status file_copy_fd(int from_fd, int to_fd, const char *name, uint64_t byte
     TRY(start_reading(&reader, error));
     do {
         TRY(read_some(&reader, chunk, sizeof chunk, &length, error));
-        TRY_IN(file_write_fd(to_fd, "the copy", (struct bytes){chunk, length}, error), error, "%s", name);
+        TRY_IN(sink_write(sink, (struct bytes){chunk, length}, error), error, "%s", name);
     } while (length > 0);
     return OK;
+}
+
+static enum status write_copy(void *fd, struct bytes piece, struct error *error)
+{
+    return file_write_fd(*(const int *)fd, "the copy", piece, error);
+}
+
+enum status file_copy_fd(int from_fd, int to_fd, const char *name, uint64_t bytes_max, struct error *error)
+{
+    return file_copy_to_sink(from_fd, name, bytes_max, (struct sink){write_copy, &to_fd}, error);
 }
 
 static void discard_draft(void *object)
@@ -304,42 +315,17 @@ enum status file_remove(const char *path, struct error *error)
     return unlink(path) == 0 || errno == ENOENT ? OK : FAIL_SYSTEM(error, "cannot remove %s", path);
 }
 
-/* Closing is not enough: a child that another thread has just forked shares the lock until it runs its program. */
-static void unlock(void *fd)
+enum status file_pour(int fd, const char *name, uint64_t start, uint64_t end, struct sink sink, struct error *error)
 {
-    (void)fcntl(*(int *)fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
-    close(*(int *)fd);
-}
+    uint8_t room[POURED_PIECE_BYTES];
 
-/* The lock belongs to the open file. Unlike flock's it can be tested without being taken, and unlike a POSIX lock it
- * survives the closing of another descriptor. */
-enum status file_lock(struct arena *arena, const char *path, struct error *error)
-{
-    int *fd = ARENA_NEW(arena, int, 1);
+    while (start < end) {
+        ssize_t length = pread(fd, room, end - start < sizeof room ? end - start : sizeof room, (off_t)start);
 
-    *fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, PRIVATE_FILE);
-    if (*fd < 0)
-        return FAIL_SYSTEM(error, "cannot create %s", path);
-    if (fcntl(*fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0) {
-        arena_defer(arena, unlock, fd);
-        return OK;
+        if (length <= 0)
+            return FAIL_SYSTEM(error, "cannot read %s to its end", name);
+        TRY(sink_write(sink, (struct bytes){room, (size_t)length}, error));
+        start += (uint64_t)length;
     }
-
-    enum status status = errno == EAGAIN || errno == EACCES
-                             ? FAIL(error, ERR_CONFLICT, "LOCKED", "%s is locked by another process", path)
-                             : FAIL_SYSTEM(error, "cannot lock %s", path);
-    close(*fd);
-    return status;
-}
-
-bool file_is_locked(const char *path)
-{
-    struct flock lock = {.l_type = F_WRLCK};
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    if (fd < 0)
-        return false;
-    bool locked = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-    close(fd);
-    return locked;
+    return OK;
 }

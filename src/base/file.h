@@ -29,6 +29,11 @@ MUST_USE enum status file_read_fd(struct arena *arena, int fd, const char *name,
 MUST_USE enum status file_write_fd(int fd, const char *name, struct bytes bytes, struct error *error);
 /* Streams from the start of `from_fd` (or from where a pipe is) to where `to_fd` is. */
 MUST_USE enum status file_copy_fd(int from_fd, int to_fd, const char *name, uint64_t bytes_max, struct error *error);
+MUST_USE enum status file_copy_to_sink(int from_fd, const char *name, uint64_t bytes_max, struct sink sink,
+                                       struct error *error);
+/* Gives the sink a regular file's bytes from `start` up to `end`, which it must have. */
+MUST_USE enum status file_pour(int fd, const char *name, uint64_t start, uint64_t end, struct sink sink,
+                               struct error *error);
 
 /* Replaces the file in one step. It is on disk, under its name, when this returns OK. */
 MUST_USE enum status file_write(const char *path, struct bytes bytes, struct error *error);
@@ -52,6 +57,10 @@ MUST_USE enum status file_draft_publish(struct file_draft *draft, const char *pa
  * inherit it. If another process has it: ERR_CONFLICT, with the code LOCKED. */
 MUST_USE enum status file_lock(struct arena *arena, const char *path, struct error *error);
 bool file_is_locked(const char *path);
+/* The same for one of a file's 2^62 slots, so that many short-lived things can share a file that is never removed.
+ * Threads exclude each other too. */
+MUST_USE enum status file_lock_slot(struct arena *arena, const char *path, int64_t slot, struct error *error);
+bool file_slot_is_locked(const char *path, int64_t slot);
 
 MUST_USE enum status folder_create(const char *path, struct error *error); /* with its parents, durably */
 /* Puts the folder's list of names on disk. */

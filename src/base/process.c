@@ -111,9 +111,10 @@ enum { WATCH_EXIT, WATCH_STOP, WATCH_OUTPUT, WATCH_ERRORS, WATCH_COUNT };
 struct run {
     const char *name;
     struct process_limits limits;
-    int output_fd;
+    struct sink output;
     struct process process;
     struct pollfd watches[WATCH_COUNT];
+    int64_t timed_from_ms;
     uint64_t output_bytes;
     uint8_t last_words[LAST_WORDS_BYTES]; /* the end of its standard error */
     size_t last_words_length;
@@ -149,13 +150,12 @@ static enum status open_pipe(struct arena *arena, struct pollfd *watch, int *out
 
 /* Our copies of the pipes' writing ends stay open. The end of a run is the command's exit and never the end of a
  * pipe, which something that it left behind could put off for ever. */
-static enum status start_run(struct arena *arena, struct run *run, const struct process_command *command,
-                             struct bytes input, struct error *error)
+static enum status start_run(struct arena *arena, struct run *run, const struct process_command *command, int input_fd,
+                             struct error *error)
 {
-    struct process_streams streams = {0};
+    struct process_streams streams = {.input_fd = input_fd};
 
     TRY(stop_check(error));
-    TRY(open_input(arena, input, &streams.input_fd, error));
     TRY(open_pipe(arena, &run->watches[WATCH_OUTPUT], &streams.output_fd, error));
     TRY(open_pipe(arena, &run->watches[WATCH_ERRORS], &streams.errors_fd, error));
     TRY(process_spawn(arena, command, streams, SIGKILL, &run->process.pid, error));
@@ -170,7 +170,10 @@ static enum status pass_output(struct run *run, struct bytes bytes, struct error
     if (run->output_bytes > run->limits.output_bytes_max)
         return FAIL(error, ERR_TOO_LARGE, "OUTPUT_TOO_LARGE", "%s wrote more than the limit of %s", run->name,
                     text_size(run->limits.output_bytes_max).text);
-    return file_write_fd(run->output_fd, "a command's output", bytes, error);
+    TRY(sink_write(run->output, bytes, error));
+    if (run->limits.times_stalls)
+        run->timed_from_ms = clock_monotonic_ms();
+    return OK;
 }
 
 static void keep_last_words(struct run *run, struct bytes bytes)
@@ -208,8 +211,7 @@ static enum status empty_pipe(struct run *run, size_t watch, struct error *error
 
 static enum status follow_run(struct run *run, struct error *error)
 {
-    int64_t started_ms = clock_monotonic_ms();
-
+    run->timed_from_ms = clock_monotonic_ms();
     for (;;) {
         /* Asked first: all that an ended command wrote is then in the pipes. */
         bool ended = has_ended(run->process.pid);
@@ -220,7 +222,7 @@ static enum status follow_run(struct run *run, struct error *error)
             return OK;
         TRY(stop_check(error));
 
-        int64_t left_ms = run->limits.timeout_ms - (clock_monotonic_ms() - started_ms);
+        int64_t left_ms = run->limits.timeout_ms - (clock_monotonic_ms() - run->timed_from_ms);
         if (left_ms <= 0)
             return FAIL(error, ERR_REMOTE, "COMMAND_TIMED_OUT", "%s did not finish within %" PRId64 " ms", run->name,
                         run->limits.timeout_ms);
@@ -250,12 +252,12 @@ static void add_last_words(struct arena *arena, const struct run *run, struct er
         text_copy(error->detail, sizeof error->detail, text_format(arena, "%s: %s", error->detail, words));
 }
 
-enum status process_run(const struct process_command *command, struct bytes input, int output_fd,
-                        struct process_limits limits, struct error *error)
+enum status process_stream(const struct process_command *command, int input_fd, struct sink output,
+                           struct process_limits limits, struct error *error)
 {
     struct arena scratch = {0};
-    struct run run = {.name = command->arguments[0], .limits = limits, .output_fd = output_fd};
-    enum status status = start_run(&scratch, &run, command, input, error);
+    struct run run = {.name = command->arguments[0], .limits = limits, .output = output};
+    enum status status = start_run(&scratch, &run, command, input_fd, error);
 
     if (status == OK) {
         status = follow_run(&run, error);
@@ -265,6 +267,24 @@ enum status process_run(const struct process_command *command, struct bytes inpu
         status = check_ending(&run, error);
     if (status != OK)
         add_last_words(&scratch, &run, error);
+    arena_reset(&scratch);
+    return status;
+}
+
+static enum status write_output(void *fd, struct bytes piece, struct error *error)
+{
+    return file_write_fd(*(const int *)fd, "a command's output", piece, error);
+}
+
+enum status process_run(const struct process_command *command, struct bytes input, int output_fd,
+                        struct process_limits limits, struct error *error)
+{
+    struct arena scratch = {0};
+    int input_fd = -1;
+    enum status status = open_input(&scratch, input, &input_fd, error);
+
+    if (status == OK)
+        status = process_stream(command, input_fd, (struct sink){write_output, &output_fd}, limits, error);
     arena_reset(&scratch);
     return status;
 }

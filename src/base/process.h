@@ -35,6 +35,7 @@ void process_stop(struct process *process, int64_t grace_ms);
 struct process_limits {
     int64_t timeout_ms;
     uint64_t output_bytes_max;
+    bool times_stalls; /* the timeout starts again at each piece of output */
 };
 
 /* Runs a command to its end, with `input` on its standard input and its standard output copied to `output_fd`.
@@ -43,6 +44,14 @@ struct process_limits {
  * ERR_TOO_LARGE with OUTPUT_TOO_LARGE; and ERR_STOPPED. */
 MUST_USE enum status process_run(const struct process_command *command, struct bytes input, int output_fd,
                                  struct process_limits limits, struct error *error);
+/* The same with its input in a regular file, and its output passed on as it comes. The sink's failure ends it. */
+MUST_USE enum status process_stream(const struct process_command *command, int input_fd, struct sink output,
+                                    struct process_limits limits, struct error *error);
+/* The NULL-terminated environment for a command that handles strangers' data: PATH, HOME, the locale and the `passed`
+ * variables, but none of our settings and nothing that holds `withheld`; and then `own`, in pairs of name and value, of
+ * which one with a NULL value is left out. Both lists end with a NULL name. */
+const char *const *process_environment(struct arena *arena, const char *const *passed, const char *withheld,
+                                       const char *const *own);
 
 /* The absolute path of the running executable. */
 MUST_USE enum status process_own_path(struct arena *arena, const char **out, struct error *error);

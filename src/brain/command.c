@@ -1,6 +1,5 @@
 #include "brain/command.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -10,49 +9,22 @@
 #include "codec/field.h"
 #include "codec/json.h"
 
-static const char *const ALWAYS_PASSED[] = {"PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", NULL};
-
-enum { JOB_VARIABLE_COUNT = 5 };
-
-struct environment {
-    const char **entries;
-    size_t count;
-};
-
-static void add_variable(struct arena *arena, struct environment *environment, const char *name, const char *value)
-{
-    if (value != NULL)
-        environment->entries[environment->count++] = text_format(arena, "%s=%s", name, value);
-}
-
-static void pass_variables(const struct brain *brain, struct arena *arena, struct environment *environment,
-                           const char *const *names)
-{
-    for (; *names != NULL; names++) {
-        const char *value = getenv(*names);
-
-        if (value != NULL && !text_starts_with(*names, "TALLYROD_") && strstr(value, brain->withheld) == NULL)
-            add_variable(arena, environment, *names, value);
-    }
-}
-
 static const char *const *environment_for(const struct brain *brain, struct arena *arena, const struct brain_task *task,
                                           const char *step)
 {
-    size_t room = COUNT_OF(ALWAYS_PASSED) + JOB_VARIABLE_COUNT;
+    const char *const own[] = {"JOB_STEP",
+                               step,
+                               "JOB_KIND",
+                               task->kind,
+                               "JOB_FOLDER",
+                               task->folder,
+                               "JOB_INPUT_FILE",
+                               task->input_path,
+                               "JOB_DELIVERABLE_FILE",
+                               task->deliverable_path,
+                               NULL};
 
-    for (const char *const *name = brain->passed_variables; *name != NULL; name++)
-        room++;
-
-    struct environment environment = {.entries = ARENA_NEW(arena, const char *, room)};
-    pass_variables(brain, arena, &environment, ALWAYS_PASSED);
-    pass_variables(brain, arena, &environment, brain->passed_variables);
-    add_variable(arena, &environment, "JOB_STEP", step);
-    add_variable(arena, &environment, "JOB_KIND", task->kind);
-    add_variable(arena, &environment, "JOB_FOLDER", task->folder);
-    add_variable(arena, &environment, "JOB_INPUT_FILE", task->input_path);
-    add_variable(arena, &environment, "JOB_DELIVERABLE_FILE", task->deliverable_path);
-    return environment.entries;
+    return process_environment(arena, brain->passed_variables, brain->withheld, own);
 }
 
 static enum status run(const struct brain *brain, struct arena *arena, const struct brain_task *task, const char *step,

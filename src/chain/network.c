@@ -44,13 +44,17 @@ static enum status read_token(struct field field, struct token *out, struct erro
     return OK;
 }
 
-static enum status read_uma_arbiter(struct field field, struct network *out, struct error *error)
+static enum status read_optional_contract(struct field field, const struct network *network, struct address *out,
+                                          struct error *error)
 {
+    struct address address;
+
     if (field.value == NULL)
         return OK;
-    TRY(field_address(field, &out->uma_arbiter, error));
-    if (address_equal(out->uma_arbiter, out->arbiter) || address_equal(out->uma_arbiter, out->escrow))
-        return FAIL_FIELD(field, error, "must be a contract of its own, and not the escrow or the panel's arbiter");
+    TRY(field_address(field, &address, error));
+    if (address_equal(address, network->escrow) || network_is_arbiter(network, address))
+        return FAIL_FIELD(field, error, "must be a contract of its own, and not the escrow or an arbiter");
+    *out = address;
     return OK;
 }
 
@@ -69,10 +73,11 @@ static enum status read_network(struct field root, struct network *out, struct e
         TRY(network_read_fallbacks(field_get(root, "fallback_rpc_urls"), out, error));
     TRY(read_url(field_get(root, "node_url"), &out->node_url, error));
     TRY(read_token(field_get(root, "token"), &out->token, error));
-    TRY(field_object(contracts, KEYS("escrow", "arbiter", UMA_ARBITER_NAME), error));
+    TRY(field_object(contracts, KEYS("escrow", "arbiter", UMA_ARBITER_NAME, "channel"), error));
     TRY(field_address(field_get(contracts, "escrow"), &out->escrow, error));
     TRY(field_address(field_get(contracts, "arbiter"), &out->arbiter, error));
-    TRY(read_uma_arbiter(field_get(contracts, UMA_ARBITER_NAME), out, error));
+    TRY(read_optional_contract(field_get(contracts, UMA_ARBITER_NAME), out, &out->uma_arbiter, error));
+    TRY(read_optional_contract(field_get(contracts, "channel"), out, &out->channel, error));
     TRY(field_quantity(field_get(root, "start_block"), &out->start_block, error));
     /* A null is refused: it is more often a script's slip than a wish for the default. */
     if (field_get(root, "confirmations").value != NULL)
@@ -107,6 +112,9 @@ json_t *network_to_json(struct arena *arena, const struct network *network)
     if (!address_is_zero(network->uma_arbiter))
         json_put(json_object_get(json, "contracts"), UMA_ARBITER_NAME,
                  json_make(arena, "s", address_format(network->uma_arbiter).text));
+    if (!address_is_zero(network->channel))
+        json_put(json_object_get(json, "contracts"), "channel",
+                 json_make(arena, "s", address_format(network->channel).text));
     json_put(json, "start_block", json_make(arena, "I", (json_int_t)network->start_block));
     json_put(json, "confirmations", json_make(arena, "I", (json_int_t)network->confirmations));
     json_put(json, "poll_ms", json_make(arena, "I", (json_int_t)network->poll_ms));
@@ -123,12 +131,29 @@ bool network_is_arbiter(const struct network *network, struct address address)
     return address_equal(address, network->arbiter) || network_is_uma(network, address);
 }
 
+bool network_is_channel(const struct network *network, struct address address)
+{
+    return !address_is_zero(address) && address_equal(address, network->channel);
+}
+
+bool network_strands_funds(const struct network *network, struct address address)
+{
+    return address_is_zero(address) || address_equal(address, network->token.address) ||
+           address_equal(address, network->escrow) || network_is_arbiter(network, address) ||
+           network_is_channel(network, address);
+}
+
 size_t network_custodians(const struct network *network, struct address out[CUSTODIANS_MAX])
 {
-    out[0] = network->escrow;
-    out[1] = network->arbiter;
-    out[2] = network->uma_arbiter;
-    return address_is_zero(network->uma_arbiter) ? CUSTODIANS_MAX - 1 : CUSTODIANS_MAX;
+    const struct address all[CUSTODIANS_MAX] = {network->escrow, network->arbiter, network->uma_arbiter,
+                                                network->channel};
+    size_t count = 0;
+
+    for (size_t i = 0; i < CUSTODIANS_MAX; i++) {
+        if (!address_is_zero(all[i]))
+            out[count++] = all[i];
+    }
+    return count;
 }
 
 enum status network_read_address(const struct network *network, struct field field, struct address *out,
@@ -140,8 +165,12 @@ enum status network_read_address(const struct network *network, struct field fie
     text = text_trim(field.arena, text);
     if (strcasecmp(text, UMA_ARBITER_NAME) == 0 && address_is_zero(network->uma_arbiter))
         return FAIL_FIELD(field, error, "the network file has no contracts." UMA_ARBITER_NAME);
+    if (strcasecmp(text, "channel") == 0 && address_is_zero(network->channel))
+        return FAIL_FIELD(field, error, "the network file has no contracts.channel");
     if (strcasecmp(text, "escrow") == 0)
         *out = network->escrow;
+    else if (strcasecmp(text, "channel") == 0)
+        *out = network->channel;
     else if (strcasecmp(text, "arbiter") == 0)
         *out = network->arbiter;
     else if (strcasecmp(text, UMA_ARBITER_NAME) == 0)
@@ -151,9 +180,10 @@ enum status network_read_address(const struct network *network, struct field fie
     else if (strncasecmp(text, "0x", 2) == 0)
         return field_address(field, out, error);
     else
-        return FAIL_FIELD(field, error,
-                          "\"%s\" is neither an address nor one of the names escrow, arbiter, uma_arbiter and %s", text,
-                          network->token.asset.symbol);
+        return FAIL_FIELD(
+            field, error,
+            "\"%s\" is neither an address nor one of the names escrow, arbiter, uma_arbiter, channel and %s", text,
+            network->token.asset.symbol);
     return OK;
 }
 
@@ -175,6 +205,8 @@ struct address_text network_name(const struct network *network, struct address a
         text_copy(name.text, sizeof name.text, "arbiter");
     else if (network_is_uma(network, address))
         text_copy(name.text, sizeof name.text, UMA_ARBITER_NAME);
+    else if (network_is_channel(network, address))
+        text_copy(name.text, sizeof name.text, "channel");
     else if (address_equal(address, network->token.address))
         text_copy(name.text, sizeof name.text, network->token.asset.symbol);
     return name;

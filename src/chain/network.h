@@ -23,6 +23,7 @@ struct network {
     struct address escrow;
     struct address arbiter;
     struct address uma_arbiter; /* or zero */
+    struct address channel;     /* or zero */
     int64_t start_block;        /* no later than the escrow's deployment */
     int64_t confirmations;      /* how many blocks must follow one before it is indexed */
     int64_t poll_ms;
@@ -39,14 +40,18 @@ bool network_is_uma(const struct network *network, struct address address);
 /* Whether it is one of the network's own two, whose code is known. */
 bool network_is_arbiter(const struct network *network, struct address address);
 
-enum { CUSTODIANS_MAX = 3 };
+bool network_is_channel(const struct network *network, struct address address);
+/* Whether nobody could get back what was sent straight there. */
+bool network_strands_funds(const struct network *network, struct address address);
 
-/* The contracts that can owe a credit: the escrow and the arbiters. Returns how many. */
+enum { CUSTODIANS_MAX = 4 };
+
+/* The contracts that can owe a credit: the escrow, the arbiters and the channels. Returns how many. */
 size_t network_custodians(const struct network *network, struct address out[CUSTODIANS_MAX]);
 
 #define UMA_ARBITER_NAME "uma_arbiter"
 
-/* An address, or one of the names "escrow", "arbiter", "uma_arbiter" and the token's symbol, in any letter case. */
+/* An address, or one of the names "escrow", "arbiter", "uma_arbiter", "channel" and the token's symbol, in any case. */
 MUST_USE enum status network_read_address(const struct network *network, struct field field, struct address *out,
                                           struct error *error);
 /* Whether an amount is written with the symbol of the chain's own coin. */

@@ -25,6 +25,11 @@ static struct domain escrow_domain(const struct network *network)
     return (struct domain){"Tallyrod Escrow", "1", network->chain_id, network->escrow};
 }
 
+static struct domain channel_domain(const struct network *network)
+{
+    return (struct domain){"EVM Payment Channel", "1", network->chain_id, network->channel};
+}
+
 static struct abi_value hashed(const char *text)
 {
     return abi_hash(keccak256(bytes_from_text(text)));
@@ -41,6 +46,11 @@ static struct hash separator(struct arena *arena, struct domain domain)
 struct hash typed_token_domain(struct arena *arena, const struct network *network)
 {
     return separator(arena, token_domain(network));
+}
+
+struct hash typed_channel_domain(struct arena *arena, const struct network *network)
+{
+    return separator(arena, channel_domain(network));
 }
 
 struct hash typed_escrow_domain(struct arena *arena, const struct network *network)
@@ -87,6 +97,13 @@ json_t *typed_authorization(struct arena *arena, const struct network *network, 
         0, "validBefore", (json_int_t)authorization->valid_before_s, "nonce", hash_format(authorization->nonce).text);
 
     return typed_data(arena, token_domain(network), type, message);
+}
+
+json_t *typed_voucher(struct arena *arena, const struct network *network, struct hash channel_id, struct amount total)
+{
+    return typed_data(arena, channel_domain(network), TYPED_VOUCHER,
+                      json_make(arena, "{ss ss}", "channelId", hash_format(channel_id).text, "cumulativeAmount",
+                                amount_format_units(total).text));
 }
 
 json_t *typed_for_escrow(struct arena *arena, const struct network *network, const char *type, json_t *message)

@@ -11,6 +11,8 @@
 /* Under the token's domain. */
 #define TYPED_TRANSFER_AUTHORIZATION "TransferWithAuthorization" AUTHORIZATION_MEMBERS
 #define TYPED_RECEIVE_AUTHORIZATION "ReceiveWithAuthorization" AUTHORIZATION_MEMBERS
+/* Under the channel contract's. */
+#define TYPED_VOUCHER "Voucher(bytes32 channelId,uint128 cumulativeAmount)"
 /* Under the escrow's. No contract reads a decline: it tells a client why a provider will not bid. */
 #define TYPED_VOTE "Vote(uint256 jobId,bool approve,bytes32 deliverableHash,bytes32 reasonsHash)"
 #define TYPED_DECLINE "Decline(uint256 jobId,bytes32 termsHash,string reason)"
@@ -30,6 +32,7 @@ struct authorization {
 /* `type` is one of the two for authorizations. */
 json_t *typed_authorization(struct arena *arena, const struct network *network, const char *type,
                             const struct authorization *authorization);
+json_t *typed_voucher(struct arena *arena, const struct network *network, struct hash channel_id, struct amount total);
 json_t *typed_vote(struct arena *arena, const struct network *network, int64_t job_id, bool approve,
                    struct hash deliverable_hash, struct hash reasons_hash);
 json_t *typed_decline(struct arena *arena, const struct network *network, int64_t job_id, struct hash terms_hash,
@@ -43,6 +46,7 @@ MUST_USE enum status typed_check_signer(struct arena *arena, json_t *typed, stru
                                         struct address signer, struct error *error);
 
 struct hash typed_token_domain(struct arena *arena, const struct network *network);
+struct hash typed_channel_domain(struct arena *arena, const struct network *network);
 struct hash typed_escrow_domain(struct arena *arena, const struct network *network);
 
 #endif

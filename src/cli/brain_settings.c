@@ -3,8 +3,6 @@
 #include "base/file.h"
 #include "base/text.h"
 
-enum { NAMES_MAX = 256 };
-
 enum source { SOURCE_NONE, SOURCE_CONFIG, SOURCE_VARIABLE, SOURCE_FLAG };
 
 /* Trimmed, since a key is often pasted with its line end; and NULL if that leaves nothing. */
@@ -78,21 +76,6 @@ static enum status open_model(const struct cli *cli, const struct market *market
 }
 
 /* NULL-terminated, and empty if the option is not given. */
-static enum status read_names(const struct cli *cli, enum option option, const char *const **out, struct error *error)
-{
-    struct field list = cli->values[option];
-    size_t count = 0;
-
-    if (field_present(list))
-        TRY(field_array(list, NAMES_MAX, &count, error));
-
-    const char **names = ARENA_NEW(cli->arena, const char *, count + 1);
-    for (size_t i = 0; i < count; i++)
-        TRY(field_text(field_at(list, i), &names[i], error));
-    *out = names;
-    return OK;
-}
-
 static enum source source_of(const struct cli *cli, enum option option)
 {
     const char *path = cli->values[option].path;
@@ -132,8 +115,8 @@ enum status cli_read_brain(const struct cli *cli, const struct market *market, s
 
     *out = (struct brain){.withheld = market->wallet.token};
     TRY(read_thinkers(cli, market, out, error));
-    TRY(read_names(cli, OPTION_BRAIN_KINDS, &out->command_kinds, error));
-    TRY(read_names(cli, OPTION_BRAIN_ENV, &out->passed_variables, error));
+    TRY(cli_names(cli, OPTION_BRAIN_KINDS, &out->command_kinds, error));
+    TRY(cli_names(cli, OPTION_BRAIN_ENV, &out->passed_variables, error));
     TRY(cli_duration(cli, OPTION_BRAIN_TIMEOUT, &out->timeout_s, error));
     TRY(cli_integer(cli, OPTION_WORK_BYTES_MAX, 1, BLOB_BYTES_MAX, &bytes_max, error));
     out->work_bytes_max = (uint64_t)bytes_max;

@@ -191,3 +191,18 @@ const char *shown(struct field object, const char *key)
     return text_printable(object.arena, json_is_string(member.value) ? json_string_value(member.value)
                                                                      : json_compact(object.arena, member.value));
 }
+
+enum status cli_names(const struct cli *cli, enum option option, const char *const **out, struct error *error)
+{
+    struct field list = cli->values[option];
+    size_t count = 0;
+
+    if (field_present(list))
+        TRY(field_array(list, LISTED_NAMES_MAX, &count, error));
+
+    const char **names = ARENA_NEW(cli->arena, const char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        TRY(field_text(field_at(list, i), &names[i], error));
+    *out = names;
+    return OK;
+}

@@ -36,6 +36,10 @@ MUST_USE enum status cli_amount(const struct cli *cli, enum option option, struc
 MUST_USE enum status cli_address(const struct cli *cli, enum option option, struct address *out, struct error *error);
 MUST_USE enum status cli_addresses(const struct cli *cli, enum option option, const struct address **out,
                                    size_t *out_count, struct error *error);
+enum { LISTED_NAMES_MAX = 256 };
+
+/* NULL-terminated, and empty if there is none. */
+MUST_USE enum status cli_names(const struct cli *cli, enum option option, const char *const **out, struct error *error);
 /* Of two switches exactly one must be given. */
 MUST_USE enum status cli_either(const struct cli *cli, enum option first, enum option second, bool *out_is_first,
                                 struct error *error);

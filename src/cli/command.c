@@ -22,6 +22,9 @@ static const enum option AGENT[] = {OPTION_NETWORK,    OPTION_RPC_URL,    OPTION
 static const enum option SPENDER[] = {OPTION_NETWORK,    OPTION_RPC_URL,    OPTION_FALLBACK_RPC_URLS,
                                       OPTION_WALLET_URL, OPTION_WALLET_DIR, OPTION_OWNER_TOKEN,
                                       OPTION_END};
+static const enum option TRADER[] = {OPTION_NETWORK,    OPTION_RPC_URL,    OPTION_FALLBACK_RPC_URLS,
+                                     OPTION_WALLET_URL, OPTION_PACT_TOKEN, OPTION_STATE_DIR,
+                                     OPTION_END};
 static const enum option OWNER[] = {OPTION_WALLET_URL, OPTION_WALLET_DIR, OPTION_OWNER_TOKEN, OPTION_END};
 
 /* clang-format off */
@@ -137,15 +140,33 @@ const struct command COMMANDS[] = {
      "mcp --config agent.json --files-dir ~/tallyrod-files", "client",
      LIST(OPTION_FILES_DIR, OPTION_PROFILE, OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_MCP_TOKEN, OPTION_COMMITTEE,
           OPTION_QUORUM, OPTION_DEADLINE, OPTION_DELIVERY_WINDOW, OPTION_VOTING_WINDOW, OPTION_DISPUTE_WINDOW,
-          OPTION_ARBITER, TRUST_OPTIONS),
+          OPTION_ARBITER, TRUST_OPTIONS, OPTION_ALLOW_IPS),
      LIST(OPTION_NETWORK, OPTION_RPC_URL, OPTION_FALLBACK_RPC_URLS, OPTION_NODE_URL, OPTION_WALLET_URL,
           OPTION_PACT_TOKEN, OPTION_STATE_DIR), run_mcp},
 
+    {"gate", "", "Put a price on an HTTP service or a program, and take payment by x402 and MPP",
+     "gate --listen 127.0.0.1:8405 --exec \"wc -w\" --price 0.01", "seller",
+     LIST(OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_UPSTREAM, OPTION_EXEC, OPTION_EXEC_ENV, OPTION_CONTENT_TYPE,
+          OPTION_PRICE, OPTION_UNIT, OPTION_SETTLE, OPTION_ROUTES, OPTION_PAY_TO, OPTION_FACILITATOR,
+          OPTION_FACILITATOR_TOKEN, OPTION_PROTOCOLS, OPTION_PAYMENT_ID, OPTION_SETTLE_WAIT, OPTION_UPSTREAM_TIMEOUT,
+          OPTION_BODY_BYTES_MAX, OPTION_REPLY_BYTES_MAX, OPTION_KEEP_REPLIES, OPTION_COLLECT_EVERY, OPTION_CLOSE_IDLE,
+          OPTION_NAME, OPTION_DESCRIPTION, OPTION_CAPABILITIES), TRADER, run_gate},
+    {"gate earnings", "", "Show what your gates have earned", "gate earnings", "seller",
+     LIST(OPTION_PAY_TO), TRADER, run_gate_earnings},
     {"facilitator", "", "Verify and settle x402 payments for sellers, paying the gas under a Pact",
      "facilitator --config seller.json --listen 127.0.0.1:8404", "seller",
-     LIST(OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_PAYEES, OPTION_SETTLE_WAIT),
-     LIST(OPTION_NETWORK, OPTION_RPC_URL, OPTION_FALLBACK_RPC_URLS, OPTION_WALLET_URL, OPTION_PACT_TOKEN,
-          OPTION_STATE_DIR), run_facilitator},
+     LIST(OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_PAYEES, OPTION_SETTLE_WAIT), TRADER, run_facilitator},
+
+    {"pay", "URL", "Fetch a URL, paying by x402 or MPP if it asks, and print the reply",
+     "pay http://127.0.0.1:8405 --max 0.05 -d \"count these words\"", "buyer",
+     LIST(OPTION_MAX, OPTION_METHOD, OPTION_HEADER, OPTION_BODY, OPTION_OUTPUT, OPTION_REQUEST_ID, OPTION_PROTOCOLS,
+          OPTION_DEPOSIT, OPTION_TIMEOUT, OPTION_PATIENCE), TRADER, run_pay},
+    {"pay history", "", "List your payments and their receipts, the newest first", "pay history --limit 10", "buyer",
+     LIST(OPTION_LIMIT, OPTION_BEFORE), TRADER, run_pay_history},
+    {"pay channels", "", "List your payment channels", "pay channels", "buyer", NONE, AGENT, run_pay_channels},
+    {"pay close", "ID", "Close a payment channel, and get back what is left in it",
+     "pay close 0x6d0f4fdf1f2f6a1f6c1b0fbd6a7d5c2c0a8d3d7b1f6a9c1b3e2d4a5b6c7d8e9f", "buyer",
+     LIST(OPTION_FORCE), AGENT, run_pay_close},
 
     {0},
 };

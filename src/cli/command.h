@@ -26,7 +26,14 @@ MUST_USE enum status run_provider(struct cli *cli, struct error *error);
 MUST_USE enum status run_evaluator(struct cli *cli, struct error *error);
 MUST_USE enum status run_watcher(struct cli *cli, struct error *error);
 MUST_USE enum status run_mcp(struct cli *cli, struct error *error);
+
+MUST_USE enum status run_gate(struct cli *cli, struct error *error);
+MUST_USE enum status run_gate_earnings(struct cli *cli, struct error *error);
 MUST_USE enum status run_facilitator(struct cli *cli, struct error *error);
+MUST_USE enum status run_pay(struct cli *cli, struct error *error);
+MUST_USE enum status run_pay_history(struct cli *cli, struct error *error);
+MUST_USE enum status run_pay_channels(struct cli *cli, struct error *error);
+MUST_USE enum status run_pay_close(struct cli *cli, struct error *error);
 
 MUST_USE enum status run_wallet_init(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_import(struct cli *cli, struct error *error);

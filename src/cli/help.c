@@ -25,9 +25,11 @@ static json_t *describe_options(struct arena *arena, const enum option *options)
         const char *flag = entry->traits & IS_SECRET ? NULL : text_format(arena, "--%s", entry->name);
         const char *variable = entry->traits & IS_SETTING ? option_variable(arena, *options) : NULL;
         const char *fallback = entry->fallback != NULL && entry->fallback[0] != '\0' ? entry->fallback : NULL;
+        char letter = option_letter(*options);
 
-        json_push(list, json_make(arena, "{ss? ss? ss? ss? ss}", "flag", flag, "value", entry->value, "variable",
-                                  variable, "default", fallback, "help", entry->help));
+        json_push(list, json_make(arena, "{ss? ss? ss? ss? ss? ss}", "flag", flag, "short",
+                                  letter != 0 ? text_format(arena, "-%c", letter) : NULL, "value", entry->value,
+                                  "variable", variable, "default", fallback, "help", entry->help));
     }
     return list;
 }
@@ -73,6 +75,8 @@ static void show_options(const char *title, struct field options)
 
         if (i == 0)
             (void)printf("\n%s:\n", title);
+        if (has(option, "short"))
+            spelling = text_format(option.arena, "%s, %s", shown(option, "short"), spelling);
         if (has(option, "flag") && has(option, "value"))
             spelling = text_format(option.arena, "%s %s", spelling, shown(option, "value"));
         (void)printf("  %-33s%c %s%s\n", spelling, has(option, "variable") ? '*' : ' ', shown(option, "help"),

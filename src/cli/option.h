@@ -135,6 +135,38 @@ enum option {
 
     OPTION_PAYEES,
     OPTION_SETTLE_WAIT,
+    OPTION_UPSTREAM,
+    OPTION_EXEC,
+    OPTION_EXEC_ENV,
+    OPTION_CONTENT_TYPE,
+    OPTION_PRICE,
+    OPTION_UNIT,
+    OPTION_SETTLE,
+    OPTION_ROUTES,
+    OPTION_PAY_TO,
+    OPTION_FACILITATOR,
+    OPTION_FACILITATOR_TOKEN,
+    OPTION_PROTOCOLS,
+    OPTION_PAYMENT_ID,
+    OPTION_UPSTREAM_TIMEOUT,
+    OPTION_BODY_BYTES_MAX,
+    OPTION_REPLY_BYTES_MAX,
+    OPTION_KEEP_REPLIES,
+    OPTION_COLLECT_EVERY,
+    OPTION_CLOSE_IDLE,
+    OPTION_NAME,
+    OPTION_DESCRIPTION,
+    OPTION_CAPABILITIES,
+
+    OPTION_MAX,
+    OPTION_METHOD,
+    OPTION_HEADER,
+    OPTION_BODY,
+    OPTION_REQUEST_ID,
+    OPTION_DEPOSIT,
+    OPTION_TIMEOUT,
+    OPTION_PATIENCE,
+    OPTION_FORCE,
 
     OPTION_COUNT,
 };
@@ -145,6 +177,7 @@ enum {
     IS_PATH = 4,        /* in a config file, from that file's folder */
     IS_LIST = 8,        /* separated by commas, or a list in a config file */
     IS_CONNECTION = 16, /* says which network or wallet is meant, or who acts there */
+    IS_REPEATED = 32,   /* a list with one item for each time that it is given */
 };
 
 struct option_entry {
@@ -156,5 +189,8 @@ struct option_entry {
 };
 
 extern const struct option_entry OPTIONS[OPTION_COUNT];
+
+/* Its short form, as curl has it, or 0. */
+char option_letter(enum option option);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/connect.h"
+#include "cli/stores.h"
 #include "cli/trust_settings.h"
 #include "codec/json.h"
 #include "mcp/mcp.h"
@@ -88,6 +89,7 @@ static enum status read_settings(const struct cli *cli, struct mcp_settings *out
     out->profile = text_from_bytes(cli->arena, bytes_from_text(out->profile));
     TRY(cli_folder(cli, OPTION_STATE_DIR, &out->state_folder, error));
     TRY(read_limits(cli, out, error));
+    TRY(cli_read_guard(cli, &out->guard, error));
     return read_files(cli, &out->files, error);
 }
 

@@ -67,6 +67,7 @@ static void show_revoked(struct field pact)
     struct field allowances = field_get(pact, "allowances");
     struct field rejected = field_get(pact, "rejected");
     struct field transactions = field_get(pact, "transactions");
+    struct field channels = field_get(pact, "channels");
     bool has_allowance = false;
 
     (void)printf("Pact %s, \"%s\", is revoked.\n", shown(pact, "id"), shown(pact, "name"));
@@ -84,6 +85,13 @@ static void show_revoked(struct field pact)
     }
     if (json_is_true(field_get(pact, "more_signatures").value))
         (void)printf("  There are more, none of them larger; `tallyrod wallet audit` has them all.\n");
+    for (size_t i = 0; i < json_array_size(channels.value); i++) {
+        struct field channel = field_at(channels, i);
+
+        (void)printf("  A channel to %s holds up to %s %s. To end it: tallyrod pay close %s --force --account %s\n",
+                     shown(channel, "payee"), shown(channel, "deposit"), shown(pact, "symbol"), shown(channel, "id"),
+                     shown(pact, "account"));
+    }
     for (size_t i = 0; i < json_array_size(allowances.value); i++) {
         struct field allowance = field_at(allowances, i);
 

@@ -13,11 +13,9 @@ static void show_sent(struct field result)
                  shown(result, "transaction"));
 }
 
-/* Nobody can get back what is sent to one of these. */
 static enum status check_payee(const struct network *network, struct address to, struct error *error)
 {
-    if (address_is_zero(to) || address_equal(to, network->token.address) || address_equal(to, network->escrow) ||
-        network_is_arbiter(network, to))
+    if (network_strands_funds(network, to))
         return FAIL(error, ERR_INPUT, "BAD_PAYEE", "what is sent straight to %s is lost for good",
                     network_name(network, to).text);
     return OK;

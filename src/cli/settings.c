@@ -16,10 +16,14 @@ static json_t *text_value(struct arena *arena, const char *text, size_t length)
 
 static json_t *value_from_text(struct arena *arena, enum option option, const char *text, json_t *earlier)
 {
-    if ((OPTIONS[option].traits & IS_LIST) == 0)
+    if ((OPTIONS[option].traits & (IS_LIST | IS_REPEATED)) == 0)
         return text_value(arena, text, strlen(text));
 
     json_t *list = earlier != NULL ? earlier : json_make(arena, "[]");
+    if ((OPTIONS[option].traits & IS_REPEATED) != 0) {
+        json_push(list, text_value(arena, text, strlen(text)));
+        return list;
+    }
     for (text += strspn(text, ", \t\r\n"); *text != '\0'; text += strspn(text, ", \t\r\n")) {
         size_t length = strcspn(text, ", \t\r\n");
 
@@ -75,12 +79,22 @@ static enum status read_flag(struct cli *cli, const char *word, const char *next
         /* An unset shell variable must not come to mean the working folder. */
         if (text[0] == '\0' && (entry->traits & IS_PATH) != 0)
             return FAIL(error, ERR_INPUT, "BAD_USAGE", "--%s is empty", name);
-        if (cli_has(cli, option) && (entry->traits & IS_LIST) == 0)
+        if (cli_has(cli, option) && (entry->traits & (IS_LIST | IS_REPEATED)) == 0)
             return FAIL(error, ERR_INPUT, "BAD_USAGE", "--%s is given twice", name);
         value = value_from_text(arena, option, text, cli->values[option].value);
     }
     cli->values[option] = field_root(arena, value, text_format(arena, "--%s", name));
     return OK;
+}
+
+/* -X becomes --method, and -XPOST --method=POST. Any other word stays as it is. */
+static const char *spell_out(struct arena *arena, const char *word)
+{
+    for (size_t i = 1; i < OPTION_COUNT && word[0] == '-' && word[1] != '\0'; i++) {
+        if (word[1] == option_letter((enum option)i) && (word[2] == '\0' || OPTIONS[i].value != NULL))
+            return text_format(arena, "--%s%s%s", OPTIONS[i].name, word[2] != '\0' ? "=" : "", word + 2);
+    }
+    return word;
 }
 
 enum status settings_read_flags(struct cli *cli, int count, char *const *words, struct error *error)
@@ -91,7 +105,7 @@ enum status settings_read_flags(struct cli *cli, int count, char *const *words, 
 
     cli->arguments = arguments;
     for (int i = 0; i < count; i++) {
-        const char *word = !flags_ended && text_equal(words[i], "-h") ? "--help" : words[i];
+        const char *word = flags_ended ? words[i] : spell_out(cli->arena, words[i]);
         bool took_next = false;
 
         if (flags_ended || !text_starts_with(word, "--"))

@@ -6,7 +6,7 @@
 
 enum { ALLOWED_RANGES_MAX = 256, STORE_TIMEOUT_S_MAX = 600, GATEWAY_URL_BYTES_MAX = 256 };
 
-static enum status read_guard(const struct cli *cli, struct http_guard *out, struct error *error)
+enum status cli_read_guard(const struct cli *cli, struct http_guard *out, struct error *error)
 {
     struct field list = cli->values[OPTION_ALLOW_IPS];
 
@@ -125,7 +125,7 @@ enum status cli_open_stores(const struct cli *cli, const struct blob_stores **ou
     struct blob_stores *stores = ARENA_NEW(cli->arena, struct blob_stores, 1);
 
     stores->http = cli->http;
-    TRY(read_guard(cli, &stores->guard, error));
+    TRY(cli_read_guard(cli, &stores->guard, error));
     TRY(read_timeout(cli, &stores->timeout_ms, error));
     TRY(read_ipfs(cli, stores, error));
     TRY(read_irys(cli, &stores->irys, error));

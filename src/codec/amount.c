@@ -49,6 +49,37 @@ bool amount_subtract(struct amount left, struct amount right, struct amount *out
     return true;
 }
 
+bool amount_multiply(struct amount amount, uint64_t factor, struct amount *out)
+{
+    if (factor != 0 && amount.units > ~AMOUNT_ZERO.units / factor)
+        return false;
+    out->units = amount.units * factor;
+    return true;
+}
+
+struct amount amount_less(struct amount left, struct amount right)
+{
+    struct amount difference;
+
+    return amount_subtract(left, right, &difference) ? difference : AMOUNT_ZERO;
+}
+
+struct amount amount_smaller(struct amount left, struct amount right)
+{
+    return left.units < right.units ? left : right;
+}
+
+struct amount amount_larger(struct amount left, struct amount right)
+{
+    return left.units > right.units ? left : right;
+}
+
+int64_t amount_count_of(struct amount amount, struct amount price)
+{
+    INVARIANT(price.units != 0);
+    return amount.units / price.units < INT64_MAX ? (int64_t)(amount.units / price.units) : INT64_MAX;
+}
+
 struct amount amount_divide(struct amount amount, uint64_t divisor)
 {
     INVARIANT(divisor != 0);

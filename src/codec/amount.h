@@ -27,6 +27,12 @@ int amount_compare(struct amount left, struct amount right); /* as memcmp */
 /* False, with `out` untouched, on overflow or a result below zero. */
 MUST_USE bool amount_add(struct amount left, struct amount right, struct amount *out);
 MUST_USE bool amount_subtract(struct amount left, struct amount right, struct amount *out);
+MUST_USE bool amount_multiply(struct amount amount, uint64_t factor, struct amount *out);
+struct amount amount_less(struct amount left, struct amount right); /* the difference, or zero */
+struct amount amount_smaller(struct amount left, struct amount right);
+struct amount amount_larger(struct amount left, struct amount right);
+/* How many times a price that is not zero fits in the amount, up to INT64_MAX. */
+int64_t amount_count_of(struct amount amount, struct amount price);
 struct amount amount_divide(struct amount amount, uint64_t divisor); /* rounds down */
 
 /* Reads token units as people write them: 5, 0.02, .5, 5 USDC (any case), $0.02 for a symbol that holds "USD", with

@@ -103,3 +103,20 @@ struct time_text time_format(int64_t time_s)
     INVARIANT(strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &parts) > 0);
     return out;
 }
+
+bool time_parse(const char *text, int64_t *out_s)
+{
+    struct tm parts = {0};
+    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
+
+    if (rest != NULL && *rest == '.')
+        rest += 1 + strspn(rest + 1, "0123456789");
+    if (rest != NULL)
+        rest = strptime(rest, "%z", &parts);
+    if (rest == NULL || *rest != '\0')
+        return false;
+
+    int64_t offset_s = parts.tm_gmtoff;
+    *out_s = timegm(&parts) - offset_s;
+    return true;
+}

@@ -19,5 +19,7 @@ struct time_text {
 struct time_text duration_format(int64_t duration_s);
 /* RFC 3339 in UTC. A time outside the years 1970 to 9999 is moved to the nearest within them. */
 struct time_text time_format(int64_t time_s);
+/* RFC 3339 with any offset. A fraction of a second is dropped. */
+MUST_USE bool time_parse(const char *text, int64_t *out_s);
 
 #endif

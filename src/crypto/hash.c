@@ -44,3 +44,12 @@ enum status hash_parse(const char *text, struct hash *out, struct error *error)
 {
     return hex_decode_exact(text, out->bytes, sizeof out->bytes, error);
 }
+
+int64_t hash_to_slot(struct hash hash)
+{
+    uint64_t bits = 0;
+
+    for (size_t i = 0; i < sizeof bits; i++)
+        bits = bits << 8 | hash.bytes[i];
+    return (int64_t)(bits >> 2);
+}

@@ -17,7 +17,8 @@ struct hash_text {
 
 bool hash_equal(struct hash left, struct hash right); /* in constant time */
 bool hash_is_zero(struct hash hash);
-struct hash hash_random(void); /* from the system's generator */
+struct hash hash_random(void);          /* from the system's generator */
+int64_t hash_to_slot(struct hash hash); /* its first 62 bits, for file_lock_slot */
 struct hash sha256(struct bytes bytes);
 
 /* 0x and 64 digits. */

@@ -9,5 +9,9 @@ struct hash hmac_sha256(struct bytes key, struct bytes message);
 /* The standard alphabet, with padding. */
 const char *base64_encode(struct arena *arena, struct bytes bytes);
 MUST_USE bool base64_decode(struct arena *arena, const char *text, struct bytes *out);
+/* The alphabet for URLs, with no padding. */
+const char *base64url_encode(struct arena *arena, struct bytes bytes);
+/* Either alphabet, with padding or without. */
+MUST_USE bool base64_decode_any(struct arena *arena, const char *text, struct bytes *out);
 
 #endif

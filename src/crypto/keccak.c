@@ -119,3 +119,22 @@ struct hash keccak256(struct bytes bytes)
     keccak_update(&state, bytes);
     return keccak_finish(&state);
 }
+
+void keccak_add_text(struct keccak *state, const char *text)
+{
+    struct bytes bytes = bytes_from_text(text);
+
+    keccak_update(state, (struct bytes){bytes.data, bytes.length + 1});
+}
+
+static enum status take_piece(void *state, struct bytes piece, struct error *error)
+{
+    (void)error;
+    keccak_update(state, piece);
+    return OK;
+}
+
+struct sink keccak_sink(struct keccak *state)
+{
+    return (struct sink){take_piece, state};
+}

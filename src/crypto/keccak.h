@@ -14,6 +14,9 @@ struct keccak {
 };
 
 void keccak_update(struct keccak *state, struct bytes bytes);
+/* With its NUL, so that what follows cannot be taken for part of it. */
+void keccak_add_text(struct keccak *state, const char *text);
+struct sink keccak_sink(struct keccak *state);
 struct hash keccak_finish(struct keccak *state); /* wipes the state, which is then ready again */
 
 #endif

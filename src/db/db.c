@@ -82,6 +82,11 @@ void db_close_with(struct arena *arena, struct db *db)
     arena_defer(arena, close_deferred, db);
 }
 
+enum status db_save_memory(struct db *db, struct error *error)
+{
+    return db_connection_run_script(db->write_connection, "PRAGMA cache_size = -1024", error);
+}
+
 static void end_reading(struct db *db, struct db_connection *reader)
 {
     db_connection_roll_back(reader);

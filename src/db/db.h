@@ -31,6 +31,8 @@ MUST_USE enum status db_open(const char *path, const struct db_schema *schema, s
 void db_close(struct db *db); /* NULL is allowed */
 /* Leaves that to the arena. */
 void db_close_with(struct arena *arena, struct db *db);
+/* For a process that must stay small: the writer's cache is cut from 32 MiB to 1. Call it before any thread starts. */
+MUST_USE enum status db_save_memory(struct db *db, struct error *error);
 
 enum db_type { DB_NULL, DB_INTEGER, DB_TEXT, DB_BYTES };
 

@@ -66,7 +66,7 @@ struct deployer {
     const struct key *key;
     struct address address;
     struct transaction next;
-    struct hash sent[3];
+    struct hash sent[4];
 };
 
 static enum status deploy(struct deployer *deployer, struct arena *arena, const char *contract, const char *types,
@@ -112,6 +112,8 @@ static enum status deploy_all(struct deployer *deployer, struct arena *arena, st
                ABI_TUPLE(arena, abi_address(network->escrow), panel, abi_integer(PANEL_THRESHOLD),
                          abi_integer(APPEAL_BOND_BASIS_POINTS), abi_integer(RULING_WINDOW_S)),
                &network->arbiter, error));
+    TRY(deploy(deployer, arena, "Channel", "(address)", ABI_TUPLE(arena, abi_address(network->token.address)),
+               &network->channel, error));
     for (int64_t i = 0; i < deployer->next.nonce; i++)
         TRY(anvil_wait(deployer->chain, arena, deployer->sent[i], "deploying a contract", error));
     return OK;

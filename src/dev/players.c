@@ -59,8 +59,10 @@ static json_t *path_json(struct arena *arena, const struct world *world, const c
 
 static json_t *base_config(struct arena *arena, const struct world *world)
 {
-    return json_make(arena, "{sO ss ss sO}", "network", path_json(arena, world, "network.json"), "wallet_url",
-                     world->wallet_url, "node_token", world->node_token, "state_dir", path_json(arena, world, "state"));
+    /* Other nodes and sellers are on this machine too. */
+    return json_make(arena, "{sO ss ss sO s[ss]}", "network", path_json(arena, world, "network.json"), "wallet_url",
+                     world->wallet_url, "node_token", world->node_token, "state_dir", path_json(arena, world, "state"),
+                     "allow_ips", "127.0.0.0/8", "::1");
 }
 
 enum status players_write_network(struct arena *arena, const struct world *world, struct error *error)
@@ -68,10 +70,9 @@ enum status players_write_network(struct arena *arena, const struct world *world
     json_t *guest = json_make(arena, "{sO}", "network", path_json(arena, world, "network.json"));
     json_t *owner = base_config(arena, world);
 
-    /* Every caller is this machine, and other nodes on it may be fetched from. */
-    INVARIANT(json_object_update(owner, json_make(arena, "{si si s[ss]}", "requests_per_second_max", 0,
-                                                  "upload_bytes_per_day_max", 0, "allow_ips", "127.0.0.0/8", "::1")) ==
-              0);
+    /* Every caller is this machine. */
+    json_put(owner, "requests_per_second_max", json_make(arena, "i", 0));
+    json_put(owner, "upload_bytes_per_day_max", json_make(arena, "i", 0));
     json_put(owner, "wallet_dir", path_json(arena, world, "wallet"));
     json_put(owner, "passphrase_file", path_json(arena, world, PASSPHRASE_FILE));
     TRY(json_write_file(world_path(arena, world, "network.json"), network_to_json(arena, &world->network), error));

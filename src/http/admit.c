@@ -125,6 +125,8 @@ void http_admit(const struct http_site *site, struct http_exchange *exchange, co
         /* libmicrohttpd leaves the body out of the reply to HEAD. */
         find_route(site, exchange, text_equal(method, "HEAD") ? "GET" : method, segments, &other_methods);
         if (exchange->route == NULL)
+            exchange->route = site->fallback;
+        if (exchange->route == NULL)
             refuse_unrouted(exchange, method, path, buffer_text(&other_methods));
     }
 }

@@ -152,17 +152,6 @@ enum status http_fetch(struct http_client *client, struct arena *arena, const st
     return status;
 }
 
-const char *http_result_header(struct arena *arena, const struct http_result *result, const char *name)
-{
-    const char *start = text_format(arena, "\n%s:", name);
-    const char *found = strcasestr(result->headers, start);
-
-    if (found == NULL)
-        return NULL;
-    found += strlen(start);
-    return text_trim(arena, text_format(arena, "%.*s", (int)strcspn(found, "\n"), found));
-}
-
 /* The body is not quoted, since a server's error page often repeats the URL. */
 static enum status explain_refusal(struct arena *arena, const struct http_call *call, struct http_result result,
                                    struct error *error)

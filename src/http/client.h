@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "base/bytes.h"
+#include "base/spool.h"
 #include "http/guard.h"
 
 enum { HTTP_SENT_HEADER_BYTES_MAX = 8 << 10, HTTP_REPLY_BYTES_MAX = 64 << 20, HTTP_REDIRECTS_MAX = 5 };
@@ -27,6 +27,20 @@ struct http_upload {
     struct bytes after;
 };
 
+struct http_result {
+    unsigned status_code;
+    struct bytes body;
+    const char *headers;   /* as they came, trailers too */
+    int64_t retry_after_s; /* 0 if the reply did not say */
+};
+
+/* Takes a reply as it comes, whatever its status and length. Its failure ends the call, and is the call's. */
+struct http_receiver {
+    enum status (*begin)(void *context, const struct http_result *head, struct error *error); /* the body's context */
+    struct sink body;
+    bool times_stalls; /* the timeout starts again at each piece; `begin` may set it */
+};
+
 /* What is left zero is not sent, or has its default. */
 struct http_call {
     const char *service; /* for errors: "the wallet" */
@@ -35,7 +49,7 @@ struct http_call {
     const char *bearer;
     const char *authorization; /* the header's whole value, in place of `bearer` */
     const char *idempotency_key;
-    const char *const *headers; /* more, as NULL-terminated lines of our own making */
+    const char *const *headers; /* more, as NULL-terminated lines */
     const json_t *json;         /* sent as json_compact gives it */
     const int *upload_fd;       /* a regular file, streamed from its start */
     const int *download_fd;     /* a regular file, emptied and then given the body of a 2xx reply */
@@ -53,17 +67,21 @@ struct http_call {
     const struct http_guard *guard;
     /* Has a GET follow redirects, under this guard and without its token or headers. */
     const struct http_guard *redirect_guard;
-};
 
-struct http_result {
-    unsigned status_code;
-    struct bytes body;
-    const char *headers;   /* as they came, trailers too */
-    int64_t retry_after_s; /* 0 if the reply did not say */
+    const struct spool *body; /* sent as it is, with no type but what `headers` has */
+    struct http_receiver *receiver;
+    /* It is someone else's request: its path is not tidied, it gets no headers of ours, and theirs are not limited. */
+    bool is_relayed;
+    bool is_sent_once; /* not even libcurl repeats it */
 };
 
 /* The value of the first header or trailer with that name, in any case, or NULL. */
 const char *http_result_header(struct arena *arena, const struct http_result *result, const char *name);
+/* Steps through such text as a result's `headers`. False at its end. */
+bool http_headers_next(struct arena *arena, const char **cursor, const char **out_name, const char **out_value);
+/* For a call's `headers`: one line, whose value may be empty; and two lists as one. */
+const char *http_header_line(struct arena *arena, const char *name, const char *value);
+const char *const *http_headers_join(struct arena *arena, const char *const *first, const char *const *second);
 bool http_is_success(unsigned status_code);
 
 /* OK means that there was an answer, whatever its status. No answer is ERR_UNREACHABLE, with the code UNREACHABLE; a
@@ -80,6 +98,8 @@ MUST_USE enum status http_fetch_json(struct http_client *client, struct arena *a
 const char *http_call_describe(struct arena *arena, const struct http_call *call);
 /* Checks for an http or https URL, and gives it without a last slash. */
 MUST_USE enum status http_url_parse(struct arena *arena, const char *text, const char **out, struct error *error);
+/* Whether it is https, or stays on this machine. */
+bool http_url_is_confidential(struct arena *arena, const char *url);
 /* Scheme, host and port: what is safe to show. */
 const char *http_url_origin(struct arena *arena, const char *url);
 

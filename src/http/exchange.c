@@ -9,8 +9,10 @@
 #include "base/text.h"
 #include "codec/json.h"
 #include "crypto/hash.h"
+#include "http/workers.h"
 
-struct http_exchange *http_exchange_open(struct MHD_Connection *connection, struct http_streams *streams)
+struct http_exchange *http_exchange_open(struct MHD_Connection *connection, struct http_streams *streams,
+                                         const char *target)
 {
     const union MHD_ConnectionInfo *socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
     struct http_exchange *exchange = malloc(sizeof *exchange);
@@ -21,15 +23,17 @@ struct http_exchange *http_exchange_open(struct MHD_Connection *connection, stru
         .streams = streams,
         .request = {.arena = &exchange->arena, .upload_fd = -1, .exchange = exchange},
         .body = {.arena = &exchange->arena},
+        .owners = 1,
     };
+    exchange->request.target = text_format(&exchange->arena, "%s", target);
     exchange->socket = socket != NULL ? socket->connect_fd : -1;
     return exchange;
 }
 
-void http_exchange_close(struct http_exchange *exchange)
+void http_exchange_release(struct http_exchange *exchange)
 {
-    if (exchange->reply != NULL)
-        MHD_destroy_response(exchange->reply);
+    if (--exchange->owners > 0)
+        return;
     arena_reset(&exchange->arena);
     free(exchange);
 }
@@ -101,6 +105,16 @@ static const char *find(const struct http_pair *list, const char *name, int (*co
             value = list->value;
     }
     return value;
+}
+
+const struct http_pair *http_request_headers(const struct http_request *request)
+{
+    return request->exchange->headers;
+}
+
+void http_request_linger(struct http_request *request, bool is_waiting)
+{
+    http_worker_linger(request->exchange->worker, is_waiting);
 }
 
 bool http_request_is_awaited(const struct http_request *request)

@@ -1,6 +1,7 @@
 #include "http/outgoing.h"
 
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,7 +39,7 @@ static enum status add_given_header(struct request *request, const char *start, 
     if (value == NULL)
         return OK;
     for (const char *character = value; *character != '\0'; character++) {
-        if ((unsigned char)*character < ' ' || *character == 0x7f)
+        if (((unsigned char)*character < ' ' && *character != '\t') || *character == 0x7f)
             return FAIL(error, ERR_INPUT, "BAD_HEADER", "the %s holds a line break or a control character", what);
     }
     add_header(request, text_format(request->arena, "%s%s", start, value));
@@ -48,18 +49,26 @@ static enum status add_given_header(struct request *request, const char *start, 
 static enum status add_headers(struct request *request, const struct http_call *call, struct error *error)
 {
     size_t size_bytes = FIXED_HEADER_BYTES_MAX + strlen(call->url);
+    bool has_agent = false;
 
     TRY(add_given_header(request, "Authorization: Bearer ", call->bearer, "token", error));
     TRY(add_given_header(request, "Authorization: ", call->authorization, "authorization", error));
     TRY(add_given_header(request, "Idempotency-Key: ", call->idempotency_key, "request id", error));
-    for (const char *const *line = call->headers; line != NULL && *line != NULL; line++)
-        add_header(request, *line);
+    for (const char *const *line = call->headers; line != NULL && *line != NULL; line++) {
+        TRY(add_given_header(request, "", *line, "header", error));
+        has_agent |= strncasecmp(*line, "User-Agent:", strlen("User-Agent:")) == 0;
+    }
+    if (call->is_relayed) {
+        add_header(request, "Accept:");
+        return OK;
+    }
     for (const struct curl_slist *header = request->headers; header != NULL; header = header->next)
         size_bytes += strlen(header->data);
     if (size_bytes >= HTTP_SENT_HEADER_BYTES_MAX)
         return FAIL(error, ERR_TOO_LARGE, "HEADERS_TOO_LARGE", "the headers for %s would be over the limit of %s",
                     http_call_describe(request->arena, call), text_size(HTTP_SENT_HEADER_BYTES_MAX).text);
-    add_header(request, "User-Agent: tallyrod/" TALLYROD_VERSION);
+    if (!has_agent)
+        add_header(request, "User-Agent: tallyrod/" TALLYROD_VERSION);
     return OK;
 }
 
@@ -113,10 +122,8 @@ static int on_upload_seek(void *context, curl_off_t offset, int origin)
 static void set_upload(struct request *request, struct http_upload upload)
 {
     uint64_t size_bytes = upload.before.length + upload.size_bytes + upload.after.length;
-    const char *type = upload.content_type != NULL ? upload.content_type : "application/octet-stream";
 
     request->upload = upload;
-    add_header(request, text_format(request->arena, "Content-Type: %s", type));
     add_header(request, size_bytes > UNASKED_UPLOAD_BYTES_MAX ? "Expect: 100-continue" : "Expect:");
     SET(request->easy, CURLOPT_UPLOAD, 1L);
     SET(request->easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)size_bytes);
@@ -126,6 +133,22 @@ static void set_upload(struct request *request, struct http_upload upload)
     SET(request->easy, CURLOPT_SEEKDATA, request);
 }
 
+static void set_typed_upload(struct request *request, struct http_upload upload)
+{
+    const char *type = upload.content_type != NULL ? upload.content_type : "application/octet-stream";
+
+    add_header(request, text_format(request->arena, "Content-Type: %s", type));
+    set_upload(request, upload);
+}
+
+static void set_spooled_body(struct request *request, const struct spool *body)
+{
+    if (body->fd >= 0)
+        set_upload(request, (struct http_upload){.fd = body->fd, .size_bytes = body->size_bytes});
+    else
+        set_upload(request, (struct http_upload){.before = buffer_bytes(&body->held)});
+}
+
 static enum status set_body(struct request *request, const struct http_call *call, struct error *error)
 {
     bool has_body = call->json != NULL || call->upload_fd != NULL || call->upload != NULL;
@@ -133,12 +156,16 @@ static enum status set_body(struct request *request, const struct http_call *cal
     struct stat facts;
 
     SET(request->easy, CURLOPT_CUSTOMREQUEST, method);
-    if (call->upload != NULL) {
-        set_upload(request, *call->upload);
+    if (text_equal(method, "HEAD")) {
+        SET(request->easy, CURLOPT_NOBODY, 1L);
+    } else if (call->body != NULL && call->body->size_bytes > 0) {
+        set_spooled_body(request, call->body);
+    } else if (call->upload != NULL) {
+        set_typed_upload(request, *call->upload);
     } else if (call->upload_fd != NULL) {
         if (fstat(*call->upload_fd, &facts) != 0)
             return FAIL_SYSTEM(error, "cannot read the file to be uploaded");
-        set_upload(request, (struct http_upload){.fd = *call->upload_fd, .size_bytes = (uint64_t)facts.st_size});
+        set_typed_upload(request, (struct http_upload){.fd = *call->upload_fd, .size_bytes = (uint64_t)facts.st_size});
     } else {
         /* A header with no value is one that libcurl must not add. */
         add_header(request, has_body ? "Content-Type: application/json" : "Content-Type:");
@@ -159,5 +186,6 @@ enum status http_set_request(CURL *easy, struct arena *arena, const struct http_
     TRY(set_body(request, call, error));
     SET(easy, CURLOPT_HTTPHEADER, request->headers);
     SET(easy, CURLOPT_URL, call->url);
+    SET(easy, CURLOPT_PATH_AS_IS, (long)call->is_relayed);
     return OK;
 }

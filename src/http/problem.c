@@ -14,6 +14,7 @@ static const struct meaning {
     {404, ERR_NOT_FOUND, "Not Found"},
     {405, ERR_INPUT, "Method Not Allowed"},
     {409, ERR_CONFLICT, "Conflict"},
+    {410, ERR_NOT_FOUND, "Gone"},
     {413, ERR_TOO_LARGE, "Content Too Large"},
     {422, ERR_REVERTED, "Unprocessable Content"},
     {423, ERR_PENDING, "Locked"},

@@ -17,23 +17,38 @@ void http_reply_header(struct http_request *request, const char *name, const cha
     http_reply_add_header(request->exchange, name, value);
 }
 
-void http_reply_set(struct http_exchange *exchange, unsigned status_code, struct MHD_Response *reply)
+void http_reply_relay_header(struct http_request *request, const char *name, const char *value)
+{
+    (void)MHD_add_response_header(request->exchange->reply, name, value);
+}
+
+void http_reply_set_bare(struct http_exchange *exchange, unsigned status_code, struct MHD_Response *reply)
 {
     INVARIANT(reply != NULL);
     if (exchange->reply != NULL)
         MHD_destroy_response(exchange->reply);
     exchange->reply = reply;
     exchange->status_code = status_code;
+}
+
+void http_reply_add_usual_headers(struct http_exchange *exchange)
+{
     http_reply_add_header(exchange, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
     http_reply_add_header(exchange, "X-Content-Type-Options", "nosniff");
+}
+
+static void set_reply(struct http_exchange *exchange, unsigned status_code, struct MHD_Response *reply)
+{
+    http_reply_set_bare(exchange, status_code, reply);
+    http_reply_add_usual_headers(exchange);
 }
 
 static void set_json_reply(struct http_exchange *exchange, unsigned status_code, const char *type, const json_t *body)
 {
     const char *text = json_compact(&exchange->arena, body);
 
-    http_reply_set(exchange, status_code,
-                   MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT));
+    set_reply(exchange, status_code,
+              MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT));
     http_reply_add_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE, type);
 }
 
@@ -43,26 +58,59 @@ enum status http_reply_json(struct http_request *request, unsigned status_code, 
     return OK;
 }
 
+enum status http_reply_problem_json(struct http_request *request, unsigned status_code, const json_t *body)
+{
+    set_json_reply(request->exchange, status_code, "application/problem+json", body);
+    return OK;
+}
+
+enum status http_reply_failure(struct http_request *request, unsigned status_code, const struct error *error)
+{
+    http_reply_problem(request->exchange, status_code, error);
+    return OK;
+}
+
 enum status http_reply_empty(struct http_request *request, unsigned status_code)
 {
-    http_reply_set(request->exchange, status_code, MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
+    set_reply(request->exchange, status_code, MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
+    return OK;
+}
+
+/* The reply closes the descriptor that it is given. */
+static enum status make_file_reply(int fd, uint64_t size_bytes, struct MHD_Response **out, struct error *error)
+{
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+    if (copy < 0)
+        return FAIL_SYSTEM(error, "cannot read the file to be sent");
+    *out = MHD_create_response_from_fd64(size_bytes, copy);
+    return OK;
+}
+
+enum status http_reply_relayed(struct http_request *request, unsigned status_code, const struct spool *body,
+                               struct error *error)
+{
+    struct MHD_Response *reply = NULL;
+
+    if (body->fd >= 0)
+        TRY(make_file_reply(body->fd, body->size_bytes, &reply, error));
+    else
+        reply = MHD_create_response_from_buffer(body->held.length, body->held.data, MHD_RESPMEM_PERSISTENT);
+    http_reply_set_bare(request->exchange, status_code, reply);
     return OK;
 }
 
 enum status http_reply_file(struct http_request *request, int fd, struct error *error)
 {
     struct http_exchange *exchange = request->exchange;
+    struct MHD_Response *reply = NULL;
     struct stat facts;
 
     if (fstat(fd, &facts) != 0)
         return FAIL_SYSTEM(error, "cannot read the file to be sent");
     INVARIANT(S_ISREG(facts.st_mode));
-
-    /* The reply closes the descriptor that it is given. */
-    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0)
-        return FAIL_SYSTEM(error, "cannot read the file to be sent");
-    http_reply_set(exchange, MHD_HTTP_OK, MHD_create_response_from_fd64((uint64_t)facts.st_size, copy));
+    TRY(make_file_reply(fd, (uint64_t)facts.st_size, &reply, error));
+    set_reply(exchange, MHD_HTTP_OK, reply);
     http_reply_add_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE, "application/octet-stream");
     http_reply_add_header(exchange, MHD_HTTP_HEADER_CONTENT_DISPOSITION, "attachment");
     http_reply_add_header(exchange, "Content-Security-Policy", "default-src 'none'; sandbox");

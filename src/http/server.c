@@ -63,7 +63,7 @@ static void reply_failure(struct http_exchange *exchange, const struct error *er
         log_failure(error, "%s %s failed", exchange->route->method, exchange->route->pattern);
 }
 
-static void run_handler(void *context, void *task)
+static void run_handler(void *context, struct http_worker *worker, void *task)
 {
     struct http_server *server = context;
     struct http_exchange *exchange = task;
@@ -73,12 +73,16 @@ static void run_handler(void *context, void *task)
     bool closing = server->closing;
     pthread_mutex_unlock(&server->lock);
 
+    exchange->worker = worker;
     error.status =
         closing ? fail_closing(&error) : exchange->route->handle(server->service, &exchange->request, &error);
-    if (error.status != OK)
-        reply_failure(exchange, &error);
-    INVARIANT(exchange->reply != NULL);
-    MHD_resume_connection(exchange->connection);
+    if (!exchange->has_started) {
+        if (error.status != OK)
+            reply_failure(exchange, &error);
+        INVARIANT(exchange->reply != NULL);
+        MHD_resume_connection(exchange->connection);
+    }
+    http_exchange_release(exchange);
 }
 
 /* Under the lock throughout, so that once `closing` is set no connection can be suspended: libmicrohttpd aborts if it
@@ -96,6 +100,7 @@ static enum status dispatch(struct http_server *server, struct http_exchange *ex
     } else {
         server->unanswered++;
         exchange->dispatched = true;
+        exchange->owners++;
         MHD_suspend_connection(exchange->connection);
         http_workers_submit(server->workers, exchange);
     }
@@ -127,6 +132,10 @@ static enum status prepare_for_body(struct http_server *server, struct http_exch
     if (exchange->route->upload_bytes_max == 0)
         return OK;
     http_callers_count_upload(&server->callers, exchange, declared_bytes(exchange));
+    if (exchange->route == server->site.fallback) {
+        exchange->request.spool = spool_make(&exchange->arena, server->upload_folder);
+        return OK;
+    }
     return file_create_nameless(&exchange->arena, server->upload_folder, &exchange->request.upload_fd, error);
 }
 
@@ -139,6 +148,8 @@ static enum status keep_piece(struct http_server *server, struct http_exchange *
         /* A chunked body has declared no length to be counted by. */
         if (exchange->received_bytes > declared_bytes(exchange))
             http_callers_count_upload(&server->callers, exchange, piece.length);
+        if (exchange->request.spool != NULL)
+            return spool_write(exchange->request.spool, piece, error);
         return file_write_fd(exchange->request.upload_fd, "the upload", piece, error);
     }
     if (server->held_body_bytes + piece.length > HTTP_HELD_BODY_BYTES_MAX)
@@ -158,6 +169,8 @@ static enum MHD_Result on_head(struct http_server *server, struct http_exchange 
 {
     struct error error;
 
+    exchange->has_head = true;
+    exchange->request.method = text_format(&exchange->arena, "%s", method);
     http_admit(&server->site, exchange, method, path);
     if (exchange->reply == NULL)
         http_callers_admit(&server->callers, exchange);
@@ -194,20 +207,27 @@ static enum MHD_Result on_end(struct http_server *server, struct http_exchange *
     return send_reply(exchange);
 }
 
-static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
-                                  const char *method, const char *version, const char *data, size_t *data_length,
-                                  void **exchange)
+/* The one place where libmicrohttpd shows the query as it was sent. */
+static void *on_target(void *context, const char *target, struct MHD_Connection *connection)
 {
     struct http_server *server = context;
+
+    return http_exchange_open(connection, &server->streams, target != NULL ? target : "");
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *data, size_t *data_length,
+                                  void **slot)
+{
+    struct http_server *server = context;
+    struct http_exchange *exchange = *slot;
     struct bytes piece = {(const uint8_t *)data, *data_length};
 
-    (void)version;
-    if (*exchange == NULL) {
-        *exchange = http_exchange_open(connection, &server->streams);
-        return on_head(server, *exchange, method, path);
-    }
+    (void)connection, (void)version;
+    if (!exchange->has_head)
+        return on_head(server, exchange, method, path);
     *data_length = 0;
-    return piece.length > 0 ? on_piece(server, *exchange, piece) : on_end(server, *exchange);
+    return piece.length > 0 ? on_piece(server, exchange, piece) : on_end(server, exchange);
 }
 
 static void on_finished(void *context, struct MHD_Connection *connection, void **slot,
@@ -226,7 +246,9 @@ static void on_finished(void *context, struct MHD_Connection *connection, void *
             pthread_cond_signal(&server->all_answered);
         pthread_mutex_unlock(&server->lock);
     }
-    http_exchange_close(exchange);
+    if (exchange->reply != NULL)
+        MHD_destroy_response(exchange->reply);
+    http_exchange_release(exchange);
     *slot = NULL;
 }
 
@@ -251,7 +273,8 @@ static enum status start(struct http_server *server, const struct http_server_se
     const char *upload_folder = settings->upload_folder != NULL ? settings->upload_folder : path_temporary_folder();
     struct http_listener listener;
 
-    server->site = (struct http_site){.routes = settings->routes, .route_count = settings->route_count};
+    server->site = (struct http_site){
+        .routes = settings->routes, .route_count = settings->route_count, .fallback = settings->fallback};
     server->service = settings->service;
     server->callers = http_callers_make(&server->arena, settings->limits);
     server->upload_folder = path_absolute(&server->arena, upload_folder);
@@ -267,6 +290,7 @@ static enum status start(struct http_server *server, const struct http_server_se
     server->daemon = MHD_start_daemon(
         MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server,
         MHD_OPTION_LISTEN_SOCKET, listener.fd,
+        MHD_OPTION_URI_LOG_CALLBACK, on_target, server,
         MHD_OPTION_NOTIFY_COMPLETED, on_finished, server,
         MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, NULL,
         MHD_OPTION_CONNECTION_LIMIT, connections_max(),

@@ -8,11 +8,12 @@
 
 #include <jansson.h>
 
-#include "base/bytes.h"
+#include "base/spool.h"
 
 enum {
     HTTP_HEADER_BYTES_MAX = 32 << 10,
     HTTP_WORKERS = 32,
+    HTTP_LINGERING_WORKERS_MAX = 480, /* more, in the place of those that linger */
     HTTP_QUEUED_REQUESTS_MAX = 256,
     HTTP_HELD_BODY_BYTES_MAX = 128 << 20, /* all the bodies in memory together; more is 503 */
     HTTP_CONNECTIONS_MAX = 4096,          /* or half of `ulimit -n`; more wait to be accepted */
@@ -25,10 +26,25 @@ struct http_request {
     struct arena *arena; /* reset once the reply has been sent */
     struct bytes body;   /* whole, for a route that does not take uploads */
     int upload_fd;       /* for one that does: a nameless file, which the arena closes */
-    const char *caller;  /* its IP address; for IPv6, its /64 */
+    struct spool *spool; /* for the fallback route */
+    const char *method;
+    const char *target; /* the path and the query, as they were sent */
+    const char *caller; /* its IP address; for IPv6, its /64 */
     struct http_exchange *exchange;
 };
 
+/* A list of headers. */
+struct http_pair {
+    const char *name;
+    const char *value;
+    const struct http_pair *next;
+};
+
+/* The last to be sent comes first. */
+const struct http_pair *http_request_headers(const struct http_request *request);
+/* A handler that is about to wait for something slow, such as a block, says so, and says when it is over. If the wait
+ * lasts while requests are queued, another thread takes its worker's place. */
+void http_request_linger(struct http_request *request, bool is_waiting);
 /* False once the caller has hung up. */
 bool http_request_is_awaited(const struct http_request *request);
 /* Each is NULL if absent. The text may be any bytes but NUL. */
@@ -46,12 +62,20 @@ MUST_USE enum status http_request_json(struct http_request *request, json_t **ou
 
 /* A handler ends with one of these, which return OK. */
 MUST_USE enum status http_reply_json(struct http_request *request, unsigned status_code, const json_t *body);
+MUST_USE enum status http_reply_problem_json(struct http_request *request, unsigned status_code, const json_t *body);
+/* For a failure whose status code is not that of its `enum status`. */
+MUST_USE enum status http_reply_failure(struct http_request *request, unsigned status_code, const struct error *error);
 MUST_USE enum status http_reply_empty(struct http_request *request, unsigned status_code);
 /* Streams a file as an attachment that a browser will never run. The caller keeps `fd`. */
 MUST_USE enum status http_reply_file(struct http_request *request, int fd, struct error *error);
+/* Someone else's reply, which gets none of our usual headers. */
+MUST_USE enum status http_reply_relayed(struct http_request *request, unsigned status_code, const struct spool *body,
+                                        struct error *error);
 
 /* Adds a header to the reply that one of those has made. */
 void http_reply_header(struct http_request *request, const char *name, const char *value);
+/* The same for someone else's header, which is dropped if it cannot be sent. */
+void http_reply_relay_header(struct http_request *request, const char *name, const char *value);
 
 struct http_route {
     const char *method;
@@ -76,7 +100,8 @@ struct http_server_settings {
     const char *upload_folder;       /* NULL for the temporary folder */
     const struct http_route *routes; /* the first that fits is taken; they must outlive the server */
     size_t route_count;
-    void *service; /* for the handlers, which run on several threads at once */
+    const struct http_route *fallback; /* for every other method and path, with its body in a spool; or NULL */
+    void *service;                     /* for the handlers, which run on several threads at once */
     struct http_limits limits;
 };
 

@@ -4,12 +4,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
+#include "base/stop.h"
 #include "base/text.h"
 #include "codec/json.h"
 #include "http/exchange.h"
 
-enum { BLOCK_BYTES = 16 << 10 };
+enum { BLOCK_BYTES = 16 << 10, PATIENT_BACKLOG_BYTES_MAX = 32 << 10 };
 
 struct piece {
     struct piece *next;
@@ -24,12 +26,14 @@ struct http_stream {
     struct http_stream **link;
 
     pthread_mutex_t lock;
+    pthread_cond_t drained;
     struct MHD_Connection *connection;
     struct piece *first;
     struct piece **last;
     size_t backlog_bytes;
     bool suspended;
     bool ended; /* it takes no more writes */
+    bool aborted;
     int owners;
 };
 
@@ -44,6 +48,7 @@ static void end(struct http_stream *stream)
 {
     pthread_mutex_lock(&stream->lock);
     stream->ended = true;
+    pthread_cond_signal(&stream->drained);
     wake(stream);
     pthread_mutex_unlock(&stream->lock);
 }
@@ -60,8 +65,17 @@ void http_stream_close(struct http_stream *stream)
         next = piece->next;
         free(piece);
     }
+    pthread_cond_destroy(&stream->drained);
     pthread_mutex_destroy(&stream->lock);
     free(stream);
+}
+
+void http_stream_abort(struct http_stream *stream)
+{
+    pthread_mutex_lock(&stream->lock);
+    stream->aborted = true;
+    pthread_mutex_unlock(&stream->lock);
+    http_stream_close(stream);
 }
 
 static void on_reply_freed(void *context)
@@ -95,6 +109,7 @@ static size_t take(struct http_stream *stream, char *target, size_t room)
     if (stream->first == NULL)
         stream->last = &stream->first;
     stream->backlog_bytes -= taken;
+    pthread_cond_signal(&stream->drained);
     return taken;
 }
 
@@ -106,7 +121,7 @@ static ssize_t on_read(void *context, uint64_t position, char *target, size_t ro
     pthread_mutex_lock(&stream->lock);
     ssize_t taken = (ssize_t)take(stream, target, room);
     if (taken == 0 && stream->ended) {
-        taken = MHD_CONTENT_READER_END_OF_STREAM;
+        taken = stream->aborted ? MHD_CONTENT_READER_END_WITH_ERROR : MHD_CONTENT_READER_END_OF_STREAM;
     } else if (taken == 0) {
         stream->suspended = true;
         MHD_suspend_connection(stream->connection);
@@ -115,7 +130,7 @@ static ssize_t on_read(void *context, uint64_t position, char *target, size_t ro
     return taken;
 }
 
-struct http_stream *http_reply_events(struct http_request *request)
+struct http_stream *http_reply_stream(struct http_request *request, unsigned status_code, int64_t size_bytes)
 {
     struct http_exchange *exchange = request->exchange;
     struct http_streams *all = exchange->streams;
@@ -123,7 +138,7 @@ struct http_stream *http_reply_events(struct http_request *request)
 
     INVARIANT(stream != NULL);
     *stream = (struct http_stream){.all = all, .connection = exchange->connection, .last = &stream->first, .owners = 2};
-    INVARIANT(pthread_mutex_init(&stream->lock, NULL) == 0);
+    INVARIANT(pthread_mutex_init(&stream->lock, NULL) == 0 && pthread_cond_init(&stream->drained, NULL) == 0);
 
     pthread_mutex_lock(&all->lock);
     stream->link = &all->first;
@@ -133,8 +148,24 @@ struct http_stream *http_reply_events(struct http_request *request)
     all->first = stream;
     pthread_mutex_unlock(&all->lock);
 
-    http_reply_set(exchange, MHD_HTTP_OK,
-                   MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, on_read, stream, on_reply_freed));
+    http_reply_set_bare(exchange, status_code,
+                        MHD_create_response_from_callback(size_bytes < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)size_bytes,
+                                                          BLOCK_BYTES, on_read, stream, on_reply_freed));
+    return stream;
+}
+
+void http_reply_start(struct http_request *request)
+{
+    request->exchange->has_started = true;
+    MHD_resume_connection(request->exchange->connection);
+}
+
+struct http_stream *http_reply_events(struct http_request *request)
+{
+    struct http_exchange *exchange = request->exchange;
+    struct http_stream *stream = http_reply_stream(request, MHD_HTTP_OK, -1);
+
+    http_reply_add_usual_headers(exchange);
     http_reply_add_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE, "text/event-stream");
     /* nginx would otherwise hold events back. */
     http_reply_add_header(exchange, "X-Accel-Buffering", "no");
@@ -163,6 +194,29 @@ static bool write_bytes(struct http_stream *stream, struct bytes bytes)
     wake(stream);
     pthread_mutex_unlock(&stream->lock);
     return is_open;
+}
+
+/* It looks up once a second, to see whether the process is stopping. */
+static bool await_room(struct http_stream *stream)
+{
+    bool is_stopping = false;
+
+    pthread_mutex_lock(&stream->lock);
+    while (stream->backlog_bytes > PATIENT_BACKLOG_BYTES_MAX && !stream->ended && !is_stopping) {
+        struct timespec deadline;
+
+        INVARIANT(clock_gettime(CLOCK_MONOTONIC, &deadline) == 0);
+        deadline.tv_sec++;
+        (void)pthread_cond_clockwait(&stream->drained, &stream->lock, CLOCK_MONOTONIC, &deadline);
+        is_stopping = stop_requested();
+    }
+    pthread_mutex_unlock(&stream->lock);
+    return !is_stopping;
+}
+
+bool http_stream_write(struct http_stream *stream, struct bytes piece)
+{
+    return piece.length == 0 || (await_room(stream) && write_bytes(stream, piece));
 }
 
 bool http_stream_send(struct http_stream *stream, const char *id, const char *name, const json_t *data)

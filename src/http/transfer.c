@@ -33,6 +33,9 @@ struct transfer {
     int64_t timed_from_ms;
     uint64_t moved_bytes; /* in both directions, as of timed_from_ms */
     uint64_t received_bytes;
+    size_t header_bytes;
+    unsigned sendings;
+    bool has_head;
     bool found_allowed_address;
     bool found_forbidden_address;
     struct buffer headers;
@@ -76,6 +79,12 @@ static const char *peer_of(const struct transfer *transfer)
     return http_call_describe(transfer->arena, transfer->call);
 }
 
+static enum status fail_unreachable(const struct transfer *transfer, const char *cause, struct error *error)
+{
+    return FAIL_HINT(error, ERR_UNREACHABLE, "UNREACHABLE", "check that it is running, and that its URL is right",
+                     "cannot reach %s: %s", peer_of(transfer), cause);
+}
+
 static unsigned status_code_of(CURL *easy)
 {
     long status_code = 0;
@@ -100,8 +109,10 @@ static enum status keep_piece(struct transfer *transfer, struct bytes piece, str
     uint64_t bytes_max = reply_bytes_max(transfer->call, status_code);
     curl_off_t declared_bytes = -1;
 
-    (void)curl_easy_getinfo(transfer->handle->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &declared_bytes);
     transfer->received_bytes += piece.length;
+    if (transfer->call->receiver != NULL)
+        return sink_write(transfer->call->receiver->body, piece, error);
+    (void)curl_easy_getinfo(transfer->handle->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &declared_bytes);
     if (transfer->received_bytes > bytes_max || (declared_bytes > 0 && (uint64_t)declared_bytes > bytes_max))
         return FAIL(error, ERR_TOO_LARGE, "REPLY_TOO_LARGE", "the reply of %s is over the limit of %s",
                     peer_of(transfer), text_size(bytes_max).text);
@@ -120,13 +131,42 @@ static size_t on_reply_piece(const char *data, size_t item_bytes, size_t count, 
     return transfer->status == OK ? piece.length : 0;
 }
 
+static struct http_result result_of(const struct transfer *transfer)
+{
+    curl_off_t retry_after_s = 0;
+
+    (void)curl_easy_getinfo(transfer->handle->easy, CURLINFO_RETRY_AFTER, &retry_after_s);
+    return (struct http_result){.status_code = status_code_of(transfer->handle->easy),
+                                .body = buffer_bytes(&transfer->body),
+                                .headers = text_from_bytes(transfer->arena, buffer_bytes(&transfer->headers)),
+                                .retry_after_s = retry_after_s};
+}
+
+/* A reply can have other heads before its own, such as 100 Continue. */
+static enum status end_head(struct transfer *transfer, struct error *error)
+{
+    const struct http_receiver *receiver = transfer->call->receiver;
+
+    if (status_code_of(transfer->handle->easy) < 200) {
+        transfer->headers = (struct buffer){.arena = transfer->arena};
+        return OK;
+    }
+    transfer->has_head = true;
+    if (receiver == NULL)
+        return OK;
+
+    struct http_result head = result_of(transfer);
+    return receiver->begin(receiver->body.context, &head, error);
+}
+
 static enum status keep_header(struct transfer *transfer, struct bytes line, struct error *error)
 {
-    if (transfer->headers.length + line.length > RECEIVED_HEADER_BYTES_MAX)
+    transfer->header_bytes += line.length;
+    if (transfer->header_bytes > RECEIVED_HEADER_BYTES_MAX)
         return FAIL(error, ERR_TOO_LARGE, "REPLY_TOO_LARGE", "the headers from %s are over the limit of %s",
                     peer_of(transfer), text_size(RECEIVED_HEADER_BYTES_MAX).text);
     buffer_append(&transfer->headers, line);
-    return OK;
+    return !transfer->has_head && (line.data[0] == '\r' || line.data[0] == '\n') ? end_head(transfer, error) : OK;
 }
 
 static size_t on_reply_header(const char *data, size_t item_bytes, size_t count, void *context)
@@ -154,6 +194,18 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, const stru
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
+/* libcurl comes here again if a connection that it kept closes with no answer. */
+static int on_sending(void *context, const char *peer, const char *own, int peer_port, int own_port)
+{
+    struct transfer *transfer = context;
+
+    (void)peer, (void)own, (void)peer_port, (void)own_port;
+    if (transfer->sendings++ == 0)
+        return CURL_PREREQFUNC_OK;
+    transfer->status = fail_unreachable(transfer, "it hung up", transfer->error);
+    return CURL_PREREQFUNC_ABORT;
+}
+
 static enum status prepare(struct transfer *transfer, struct error *error)
 {
     const struct http_call *call = transfer->call;
@@ -172,6 +224,11 @@ static enum status prepare(struct transfer *transfer, struct error *error)
     SET(easy, CURLOPT_HEADERDATA, transfer);
     SET(easy, CURLOPT_WRITEFUNCTION, on_reply_piece);
     SET(easy, CURLOPT_WRITEDATA, transfer);
+    SET(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    if (call->is_sent_once) {
+        SET(easy, CURLOPT_PREREQFUNCTION, on_sending);
+        SET(easy, CURLOPT_PREREQDATA, transfer);
+    }
     /* A proxy, or a connection kept from a call to one of our own services, would take a stranger past the guard. */
     if (call->guard != NULL || http_host_is_loopback(url.host))
         SET(easy, CURLOPT_PROXY, "");
@@ -182,18 +239,13 @@ static enum status prepare(struct transfer *transfer, struct error *error)
     return OK;
 }
 
-static enum status fail_unreachable(const struct transfer *transfer, const char *cause, struct error *error)
-{
-    return FAIL_HINT(error, ERR_UNREACHABLE, "UNREACHABLE", "check that it is running, and that its URL is right",
-                     "cannot reach %s: %s", peer_of(transfer), cause);
-}
-
 static void note_progress(struct transfer *transfer, int64_t now_ms)
 {
     const struct http_call *call = transfer->call;
     curl_off_t sent_bytes = 0;
 
-    if (call->upload_fd == NULL && call->upload == NULL && call->download_fd == NULL)
+    if (call->upload_fd == NULL && call->upload == NULL && call->download_fd == NULL &&
+        (call->receiver == NULL || !call->receiver->times_stalls))
         return;
     (void)curl_easy_getinfo(transfer->handle->easy, CURLINFO_SIZE_UPLOAD_T, &sent_bytes);
 
@@ -269,7 +321,6 @@ static enum status perform(struct transfer *transfer, struct http_attempt *out, 
 {
     struct http_handle *handle = transfer->handle;
     CURLcode result = CURLE_OK;
-    curl_off_t retry_after_s = 0;
     const char *redirect_url = NULL;
 
     TRY(prepare(transfer, error));
@@ -281,11 +332,7 @@ static enum status perform(struct transfer *transfer, struct http_attempt *out, 
     if (result != CURLE_OK)
         return explain(transfer, result, out, error);
 
-    (void)curl_easy_getinfo(handle->easy, CURLINFO_RETRY_AFTER, &retry_after_s);
-    out->result =
-        (struct http_result){.status_code = status_code_of(handle->easy), .body = buffer_bytes(&transfer->body)};
-    out->result.retry_after_s = retry_after_s;
-    out->result.headers = text_from_bytes(transfer->arena, buffer_bytes(&transfer->headers));
+    out->result = result_of(transfer);
     (void)curl_easy_getinfo(handle->easy, CURLINFO_REDIRECT_URL, &redirect_url);
     if (redirect_url != NULL)
         out->redirect_url = text_format(transfer->arena, "%s", redirect_url);

@@ -114,3 +114,12 @@ bool http_host_is_loopback(const char *host)
         return address.s6_addr[12] == 127 || memcmp(&address.s6_addr[12], unspecified, sizeof unspecified) == 0;
     return IN6_IS_ADDR_LOOPBACK(&address) || IN6_IS_ADDR_UNSPECIFIED(&address);
 }
+
+bool http_url_is_confidential(struct arena *arena, const char *url)
+{
+    struct http_url parts;
+    struct error unreadable;
+
+    return http_url_split(arena, url, &parts, &unreadable) == OK &&
+           (text_starts_with(parts.origin, "https:") || http_host_is_loopback(parts.host));
+}

@@ -34,12 +34,11 @@ struct authorization payment_authorization(struct arena *arena, struct address p
         .nonce = escrow_payment_nonce(arena, order.signature, job_id, order.terms_hash, payment->salt)};
 }
 
-enum status market_check_funds(const struct market *market, struct arena *arena, struct amount amount,
+enum status market_check_token(const struct market *market, struct arena *arena, struct amount amount,
                                const char *purpose, struct error *error)
 {
     const struct token *token = &market->network->token;
     struct amount balance;
-    struct fees fees;
 
     TRY(token_read_balance(market->chain, arena, token, market->account, &balance, error));
     if (amount_compare(balance, amount) < 0)
@@ -47,6 +46,15 @@ enum status market_check_funds(const struct market *market, struct arena *arena,
                          "send it some; on the local chain, use `tallyrod dev fund`", "%s has %s, but needs %s for %s",
                          address_format(market->account).text, amount_describe(balance, token->asset).text,
                          amount_describe(amount, token->asset).text, purpose);
+    return OK;
+}
+
+enum status market_check_funds(const struct market *market, struct arena *arena, struct amount amount,
+                               const char *purpose, struct error *error)
+{
+    struct fees fees;
+
+    TRY(market_check_token(market, arena, amount, purpose, error));
     TRY(eth_fees(market->chain, arena, &fees, error));
     return eth_check_gas(market->chain, arena, market->account, eth_gas_cost(PAYING_CALL_GAS, fees.max_per_gas), error);
 }

@@ -30,7 +30,10 @@ struct payment_order order_for_posting(struct arena *arena, const struct network
 struct authorization payment_authorization(struct arena *arena, struct address payer, struct payment_order order,
                                            const struct payment *payment);
 
-/* That the account has the token for a payment, and gas for the call that makes it. `purpose` is as "the bond". */
+/* That the account has the token for a payment. `purpose` is as "the bond". */
+MUST_USE enum status market_check_token(const struct market *market, struct arena *arena, struct amount amount,
+                                        const char *purpose, struct error *error);
+/* And gas for the call that makes it. */
 MUST_USE enum status market_check_funds(const struct market *market, struct arena *arena, struct amount amount,
                                         const char *purpose, struct error *error);
 

@@ -45,6 +45,13 @@ static const struct {
     {"NO_APPEALS", "when posting, choose another arbiter"},
     {"NO_FILES_FOLDER", "use text, or ask the owner to start this server with --files-dir"},
     {"FILE_NOT_ALLOWED", "name a plain file in the folder that my_wallet shows as files_folder"},
+    {"PRICE_OVER_MAX", "nothing was paid; call again with a higher `max` only if the user would want that"},
+    {"NO_USABLE_OFFER", "nothing was paid, and this seller cannot be; look for another"},
+    {"PAYMENT_REFUSED", "tell the user; calling again with the same arguments cannot pay twice"},
+    {"PAID_BUT_REFUSED", "tell the user, since the seller has kept the money; do not buy from it again"},
+    {"OVERCHARGED", "tell the user, and do not buy from this seller again"},
+    {"REPLY_NOT_KEPT", "give a new request_id to buy it again"},
+    {"ADDRESS_NOT_ALLOWED", "only public addresses can be fetched, unless the owner sets allow_ips"},
     {"FILE_EXISTS", "choose another name, since no file is ever overwritten"},
 };
 

@@ -36,6 +36,7 @@ struct mcp_settings {
     const char *profile;    /* tells apart the servers that share a state folder */
     const char *state_folder;
     struct files files;
+    struct http_guard guard;        /* for the URLs that a model fetches */
     const json_t *posting_defaults; /* for the arguments of post_job that are left out */
     struct trust trust;
     struct limit_source limits[LIMIT_COUNT];

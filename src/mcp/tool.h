@@ -56,6 +56,7 @@ extern const struct tool TOOL_GET_SPECIFICATION, TOOL_GET_INPUT, TOOL_GET_DELIVE
 extern const struct tool TOOL_QUOTE_JOB, TOOL_POST_JOB;
 extern const struct tool TOOL_ACCEPT_JOB, TOOL_COMMIT_ACCEPT, TOOL_REVEAL_ACCEPT, TOOL_DELIVER_WORK, TOOL_CAST_VOTE;
 extern const struct tool TOOL_RELEASE, TOOL_FINALIZE, TOOL_DISPUTE, TOOL_CHALLENGE, TOOL_REFUND;
+extern const struct tool TOOL_PAID_FETCH;
 
 /* As tools/list gives them. */
 json_t *tools_describe(struct arena *arena);

@@ -8,6 +8,7 @@ static const struct tool *const TOOLS[] = {
     &TOOL_GET_SPECIFICATION, &TOOL_GET_INPUT,     &TOOL_GET_DELIVERABLE, &TOOL_QUOTE_JOB,    &TOOL_POST_JOB,
     &TOOL_ACCEPT_JOB,        &TOOL_COMMIT_ACCEPT, &TOOL_REVEAL_ACCEPT,   &TOOL_DELIVER_WORK, &TOOL_CAST_VOTE,
     &TOOL_RELEASE,           &TOOL_FINALIZE,      &TOOL_DISPUTE,         &TOOL_CHALLENGE,    &TOOL_REFUND,
+    &TOOL_PAID_FETCH,
 };
 
 static json_t *object_schema(struct arena *arena, const struct property *members);

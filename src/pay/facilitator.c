@@ -17,20 +17,25 @@ struct reply_keys {
 static const struct reply_keys VERIFY_KEYS = {"isValid", "invalidReason", "invalidMessage", "unexpected_verify_error"};
 static const struct reply_keys SETTLE_KEYS = {"success", "errorReason", "errorMessage", "unexpected_settle_error"};
 
-static enum status read_request(const struct settler *settler, struct http_request *request, struct x402_request *out,
-                                struct error *error)
+/* `out_network` is the network as the seller named it, or "". */
+static enum status read_request(const struct settler *settler, struct http_request *request, struct x402_claim *out,
+                                const char **out_network, struct error *error)
 {
     struct error unparsed;
     json_t *body;
 
-    *out = (struct x402_request){.network = ""};
+    *out = (struct x402_claim){0};
+    *out_network = "";
     if (http_request_json(request, &body, &unparsed) != OK)
         return FAIL(error, ERR_INPUT, "BAD_PAYLOAD", "%s", unparsed.detail);
-    return x402_read_request(field_root(request->arena, body, ""), settler->network, out, error);
+    (void)json_unpack(body, "{s{ss}}", "paymentRequirements", "network", out_network);
+    TRY(x402_read_request(field_root(request->arena, body, ""), settler->network, out, error));
+    transfer_recognise(request->arena, settler->network, &out->payment);
+    return OK;
 }
 
 /* A payment that is refused is still a request that succeeded, so it gets 200. `failure` is NULL for none. */
-static enum status reply(struct http_request *request, const struct reply_keys *keys, const struct x402_request *asked,
+static enum status reply(struct http_request *request, const struct reply_keys *keys, const struct x402_claim *asked,
                          json_t *body, const struct error *failure)
 {
     struct arena *arena = request->arena;
@@ -55,8 +60,9 @@ static enum status reply(struct http_request *request, const struct reply_keys *
 
 static enum status post_verify(void *settler, struct http_request *request, struct error *error)
 {
-    struct x402_request asked;
-    enum status status = read_request(settler, request, &asked, error);
+    struct x402_claim asked;
+    const char *network;
+    enum status status = read_request(settler, request, &asked, &network, error);
 
     if (status == OK)
         status = settler_verify(settler, request->arena, &asked.payment, error);
@@ -71,16 +77,18 @@ static bool is_awaited(const void *request)
 static enum status post_settle(void *settler, struct http_request *request, struct error *error)
 {
     struct hash transaction = {0};
-    struct x402_request asked;
-    enum status status = read_request(settler, request, &asked, error);
+    struct x402_claim asked;
+    const char *network;
+    enum status status = read_request(settler, request, &asked, &network, error);
 
+    http_request_linger(request, true);
     if (status == OK)
         status = settler_settle(settler, request->arena, &asked.payment, (struct asker){is_awaited, request},
                                 &transaction, error);
 
     struct hash_text hash = hash_format(transaction);
     json_t *body = json_make(request->arena, "{ss ss}", "transaction", hash_is_zero(transaction) ? "" : hash.text,
-                             "network", asked.network);
+                             "network", network);
     return reply(request, &SETTLE_KEYS, &asked, body, status == OK ? NULL : error);
 }
 

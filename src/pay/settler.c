@@ -1,17 +1,12 @@
 #include "pay/settler.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "pay/proof.h"
 #include "pay/settlements.h"
 
-enum { POLL_MS_MAX = 250, PACT_CHECK_KEPT_MS = 1000 };
-
-struct turn {
-    struct hash key;
-    struct turn *next;
-};
+enum { POLL_MS_MAX = 250 };
 
 /* One try at a payment. */
 struct errand {
@@ -21,23 +16,12 @@ struct errand {
     struct settlement settlement;
 };
 
-static void close_settler(void *context)
-{
-    struct settler *settler = context;
-
-    db_close(settler->db);
-    pthread_mutex_destroy(&settler->lock);
-}
-
 /* So that no seller does the work for a payment that could not then be sent. */
 static enum status check_pact(struct settler *settler, struct arena *arena, struct error *error)
 {
-    if (clock_monotonic_ms() < settler->pact_good_until_ms)
-        return OK;
-    TRY_IN(wallet_client_check_send(settler->wallet, arena, settler->account,
-                                    transfer_call(arena, settler->network, &(struct signed_transfer){0}), error),
+    TRY_IN(wallet_client_check_leave(settler->wallet, arena, settler->account,
+                                     transfer_sample_call(arena, settler->network), &settler->leave, error),
            error, "no payment could be settled");
-    settler->pact_good_until_ms = clock_monotonic_ms() + PACT_CHECK_KEPT_MS;
     return OK;
 }
 
@@ -49,8 +33,8 @@ enum status settler_open(struct settler *settler, struct arena *arena, const cha
     TRY(check_pact(settler, arena, error));
     TRY(folder_create(own_folder, error));
     TRY(settlements_open(path_join(arena, own_folder, "settlements.db"), &settler->db, error));
-    INVARIANT(pthread_mutex_init(&settler->lock, NULL) == 0);
-    arena_defer(arena, close_settler, settler);
+    db_close_with(arena, settler->db);
+    settler->turns = turns_make(arena);
     return OK;
 }
 
@@ -86,8 +70,8 @@ static enum status look_for_transaction(struct errand *errand, struct error *err
     struct receipt receipt;
     struct hash found;
 
-    TRY(transfer_find(settler->chain, errand->arena, settler->network, errand->payment, errand->settlement.first_block,
-                      &found, error));
+    TRY(proof_find_use(settler->chain, errand->arena, settler->network, errand->payment, errand->settlement.first_block,
+                       &found, error));
     if (hash_is_zero(found))
         return OK;
     TRY(eth_receipt(settler->chain, errand->arena, found, &receipt, error));
@@ -95,11 +79,6 @@ static enum status look_for_transaction(struct errand *errand, struct error *err
         return OK;
     errand->settlement.transaction = found;
     return settlements_save_transaction(settler->db, &errand->settlement, error);
-}
-
-static enum status fail_used(struct error *error)
-{
-    return FAIL(error, ERR_INPUT, PAYMENT_USED, "the nonce has been used");
 }
 
 static enum status recall(struct errand *errand, struct error *error)
@@ -112,7 +91,7 @@ static enum status recall(struct errand *errand, struct error *error)
         return OK;
     if (settlement->is_reported ||
         !hash_equal(settlement->fingerprint, transfer_fingerprint(errand->arena, errand->payment)))
-        return fail_used(error);
+        return FAIL_PAYMENT_USED(error);
     return was_sent(errand) ? OK : look_for_transaction(errand, error);
 }
 
@@ -158,18 +137,13 @@ static enum status send_and_wait(struct errand *errand, struct receipt *out, str
     return OK;
 }
 
-static enum status fail_pending(struct error *error)
-{
-    return FAIL(error, ERR_UNREACHABLE, SETTLEMENT_PENDING, "the payment may yet be settled, so ask about it again");
-}
-
 /* What went wrong is the operator's business, so it goes to the log. */
 static enum status fail_undecided(const struct errand *errand, struct error *error)
 {
     if (!was_sent(errand) && (error->status == ERR_DENIED || error_is(error, "NOT_ENOUGH_GAS")))
         return error->status;
     log_failure(error, "a payment is undecided");
-    return fail_pending(error);
+    return FAIL_SETTLEMENT_PENDING(error);
 }
 
 /* One that was never sent stays, since an earlier try under another Pact may be on its way into a block. */
@@ -198,45 +172,18 @@ static enum status settle(struct errand *errand, struct asker asker, struct erro
         return fail_undecided(errand, error);
     if (status != OK || !receipt.succeeded)
         return fail_reverted(errand, error);
-    if (!transfer_is_in(errand->arena, settler->network, errand->payment, &receipt)) {
+    if (!proof_is_in(errand->arena, settler->network, errand->payment, &receipt)) {
         TRY(settlements_forget(settler->db, &errand->settlement, error));
         return FAIL(error, ERR_REVERTED, SETTLEMENT_UNPROVEN,
                     "the transaction has no Transfer of that value to the payee");
     }
     if (!asker.is_waiting(asker.context)) {
         log_info("transaction %s settled a payment, but its seller has gone", hash_format(receipt.transaction).text);
-        return fail_pending(error);
+        return FAIL_SETTLEMENT_PENDING(error);
     }
     if (settlements_report(settler->db, errand->arena, &errand->settlement, &is_first, error) != OK)
         return fail_undecided(errand, error);
-    return is_first ? OK : fail_used(error);
-}
-
-/* False if another thread is at the same payment. */
-static bool take_turn(struct settler *settler, struct turn *turn)
-{
-    bool is_free = true;
-
-    pthread_mutex_lock(&settler->lock);
-    for (const struct turn *other = settler->turns; other != NULL && is_free; other = other->next)
-        is_free = !hash_equal(other->key, turn->key);
-    if (is_free) {
-        turn->next = settler->turns;
-        settler->turns = turn;
-    }
-    pthread_mutex_unlock(&settler->lock);
-    return is_free;
-}
-
-static void leave_turn(struct settler *settler, const struct turn *turn)
-{
-    struct turn **link = &settler->turns;
-
-    pthread_mutex_lock(&settler->lock);
-    while (*link != turn)
-        link = &(*link)->next;
-    *link = turn->next;
-    pthread_mutex_unlock(&settler->lock);
+    return is_first ? OK : FAIL_PAYMENT_USED(error);
 }
 
 enum status settler_settle(struct settler *settler, struct arena *arena, const struct signed_transfer *payment,
@@ -247,12 +194,13 @@ enum status settler_settle(struct settler *settler, struct arena *arena, const s
     enum status status;
 
     turn->key = transfer_key(arena, payment);
-    if (take_turn(settler, turn)) {
+    if (turns_take(settler->turns, turn)) {
         status = settle(&errand, asker, error);
-        leave_turn(settler, turn);
+        turns_leave(settler->turns, turn);
     } else {
         status = recall(&errand, error);
-        status = status == OK ? fail_pending(error) : status;
+        if (status == OK)
+            status = FAIL_SETTLEMENT_PENDING(error);
     }
     *out_transaction = errand.settlement.transaction;
     return status;

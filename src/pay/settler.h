@@ -3,17 +3,13 @@
 #ifndef TALLYROD_PAY_SETTLER_H
 #define TALLYROD_PAY_SETTLER_H
 
-#include <pthread.h>
-
 #include "db/db.h"
 #include "pay/transfer.h"
+#include "pay/turns.h"
 #include "wallet/client.h"
 
 /* Codes, besides those of transfer.h. */
 #define PAYEE_NOT_SERVED "PAYEE_NOT_SERVED"
-#define SETTLEMENT_FAILED "SETTLEMENT_FAILED"
-#define SETTLEMENT_UNPROVEN "SETTLEMENT_UNPROVEN"
-#define SETTLEMENT_PENDING "SETTLEMENT_PENDING" /* it may yet be paid */
 
 struct settler {
     const struct network *network;
@@ -27,9 +23,8 @@ struct settler {
     /* settler_open makes the rest. */
     struct db *db;
     struct chain_clock clock;
-    _Atomic int64_t pact_good_until_ms;
-    pthread_mutex_t lock; /* guards `turns` */
-    struct turn *turns;   /* one for each payment that a thread is settling */
+    struct wallet_leave leave;
+    struct turns *turns;
 };
 
 /* Who asked for a payment to be settled. A success is kept for the next to ask, if this one has gone. */

@@ -6,13 +6,15 @@
 #include "base/clock.h"
 #include "chain/token.h"
 #include "chain/typed.h"
+#include "codec/hex.h"
 #include "codec/json.h"
 #include "crypto/keccak.h"
 
+#define ENCODING "(address,address,uint256,uint256,uint256,bytes32,bytes)"
 #define ERC1271_CHECK "isValidSignature(bytes32,bytes)"
 
 enum { KEY_SIGNATURE_BYTES = 65, V_AT = 64, V_MIN = 27 };
-enum { CLOCK_KEPT_MS = 500, SEARCHED_BLOCKS = 1000 };
+enum { CLOCK_KEPT_MS = 500 };
 
 #define TERMS_OF(payment)                                                                                              \
     abi_address((payment)->payer), abi_address((payment)->payee), abi_u256((payment)->value),                          \
@@ -27,26 +29,28 @@ static struct hash digest_of(struct arena *arena, const struct network *network,
     return eip712_digest(typed_token_domain(arena, network), message);
 }
 
-/* Some wallets write v as 0 or 1, which the token would refuse. `out` has it as 27 or 28. */
-static bool is_signed_by_key(struct hash digest, const struct signed_transfer *payment,
-                             uint8_t out[KEY_SIGNATURE_BYTES])
+bool signature_is_by_key(struct arena *arena, struct hash digest, struct address signer, struct bytes *signature)
 {
-    struct address signer;
+    struct address recovered;
     struct error unsigned_by_key;
 
-    if (payment->signature.length != KEY_SIGNATURE_BYTES)
+    if (signature->length != KEY_SIGNATURE_BYTES)
         return false;
-    memcpy(out, payment->signature.data, KEY_SIGNATURE_BYTES);
-    if (out[V_AT] <= 1)
-        out[V_AT] += V_MIN;
-    return address_recover((struct bytes){out, KEY_SIGNATURE_BYTES}, digest, &signer, &unsigned_by_key) == OK &&
-           address_equal(signer, payment->payer);
+
+    uint8_t *tidy = memcpy(ARENA_NEW(arena, uint8_t, KEY_SIGNATURE_BYTES), signature->data, KEY_SIGNATURE_BYTES);
+    if (tidy[V_AT] <= 1)
+        tidy[V_AT] += V_MIN;
+    if (address_recover((struct bytes){tidy, KEY_SIGNATURE_BYTES}, digest, &recovered, &unsigned_by_key) != OK ||
+        !address_equal(recovered, signer))
+        return false;
+    signature->data = tidy;
+    return true;
 }
 
 static struct contract_call call_by_key(struct arena *arena, const struct network *network,
-                                        const struct signed_transfer *payment,
-                                        const uint8_t signature[KEY_SIGNATURE_BYTES])
+                                        const struct signed_transfer *payment)
 {
+    const uint8_t *signature = payment->signature.data;
     struct abi_value r = abi_u256(u256_from_bytes((struct bytes){signature, V_AT / 2}));
     struct abi_value s = abi_u256(u256_from_bytes((struct bytes){signature + V_AT / 2, V_AT / 2}));
 
@@ -61,6 +65,67 @@ static struct contract_call call_by_contract(struct arena *arena, const struct n
                         ABI_TUPLE(arena, TERMS_OF(payment), abi_bytes(payment->signature)));
 }
 
+enum status transfer_from_json(struct field terms, struct field signature, struct signed_transfer *out,
+                               struct error *error)
+{
+    TRY(field_address(field_get(terms, "from"), &out->payer, error));
+    TRY(field_address(field_get(terms, "to"), &out->payee, error));
+    TRY(field_u256(field_get(terms, "value"), &out->value, error));
+    TRY(field_u256(field_get(terms, "validAfter"), &out->valid_after, error));
+    TRY(field_u256(field_get(terms, "validBefore"), &out->valid_before, error));
+    TRY(field_hash(field_get(terms, "nonce"), &out->nonce, error));
+    return signature_read(signature, &out->signature, error);
+}
+
+enum status signature_read(struct field field, struct bytes *out, struct error *error)
+{
+    TRY(field_hex(field, out, error));
+    if (out->length > PAYMENT_SIGNATURE_BYTES_MAX)
+        return FAIL_FIELD(field, error, "is over the limit of %d bytes", PAYMENT_SIGNATURE_BYTES_MAX);
+    return OK;
+}
+
+json_t *transfer_terms_to_json(struct arena *arena, const struct signed_transfer *payment)
+{
+    return json_make(arena, "{ss ss ss ss ss ss}", "from", address_format(payment->payer).text, "to",
+                     address_format(payment->payee).text, "value", u256_format(payment->value).text, "validAfter",
+                     u256_format(payment->valid_after).text, "validBefore", u256_format(payment->valid_before).text,
+                     "nonce", hash_format(payment->nonce).text);
+}
+
+struct bytes transfer_encode(struct arena *arena, const struct signed_transfer *payment)
+{
+    return abi_encode(arena, ENCODING, ABI_TUPLE(arena, TERMS_OF(payment), abi_bytes(payment->signature)));
+}
+
+enum status transfer_decode(struct arena *arena, struct bytes encoded, struct signed_transfer *out, struct error *error)
+{
+    struct abi_value value;
+
+    if (abi_decode(arena, ENCODING, encoded, &value, error) != OK)
+        return FAIL(error, ERR_SYSTEM, "DATABASE_ERROR", "the database is damaged: a payment cannot be read");
+    *out = (struct signed_transfer){.payer = abi_to_address(value.items[0]),
+                                    .payee = abi_to_address(value.items[1]),
+                                    .value = value.items[2].word,
+                                    .valid_after = value.items[3].word,
+                                    .valid_before = value.items[4].word,
+                                    .nonce = abi_to_hash(value.items[5]),
+                                    .signature = value.items[6].bytes};
+    return OK;
+}
+
+enum status transfer_check_price(const struct signed_transfer *payment, struct address payee, struct amount price,
+                                 struct error *error)
+{
+    if (!address_equal(payment->payee, payee))
+        return FAIL(error, ERR_INPUT, "WRONG_PAYEE", "the payment is to %s, but must be to %s",
+                    address_format(payment->payee).text, address_format(payee).text);
+    if (u256_compare(payment->value, u256_from_amount(price)) != 0)
+        return FAIL(error, ERR_INPUT, "WRONG_VALUE", "the payment is of %s base units, but must be of %s",
+                    u256_format(payment->value).text, amount_format_units(price).text);
+    return OK;
+}
+
 struct hash transfer_key(struct arena *arena, const struct signed_transfer *payment)
 {
     return keccak256(abi_encode(arena, "(address,bytes32)",
@@ -69,18 +134,24 @@ struct hash transfer_key(struct arena *arena, const struct signed_transfer *paym
 
 struct hash transfer_fingerprint(struct arena *arena, const struct signed_transfer *payment)
 {
-    return keccak256(abi_encode(arena, "(address,address,uint256,uint256,uint256,bytes32,bytes)",
-                                ABI_TUPLE(arena, TERMS_OF(payment), abi_bytes(payment->signature))));
+    return keccak256(transfer_encode(arena, payment));
 }
 
 struct contract_call transfer_call(struct arena *arena, const struct network *network,
                                    const struct signed_transfer *payment)
 {
-    uint8_t signature[KEY_SIGNATURE_BYTES];
+    return (payment->is_by_key ? call_by_key : call_by_contract)(arena, network, payment);
+}
 
-    return is_signed_by_key(digest_of(arena, network, payment), payment, signature)
-               ? call_by_key(arena, network, payment, signature)
-               : call_by_contract(arena, network, payment);
+struct contract_call transfer_sample_call(struct arena *arena, const struct network *network)
+{
+    return call_by_contract(arena, network, &(struct signed_transfer){0});
+}
+
+void transfer_recognise(struct arena *arena, const struct network *network, struct signed_transfer *payment)
+{
+    payment->is_by_key =
+        signature_is_by_key(arena, digest_of(arena, network, payment), payment->payer, &payment->signature);
 }
 
 /* Running out of gas is a failure of the call too, but comes as an error of the provider's own wording. */
@@ -101,18 +172,26 @@ static enum status simulate(struct rpc chain, struct arena *arena, struct addres
     return rpc_blame(chain, field_hex(result, out_result, error), error);
 }
 
+enum status contract_accepts(struct rpc chain, struct arena *arena, struct address asker, struct address contract,
+                             struct hash digest, struct bytes signature, bool *out, struct error *error)
+{
+    struct abi_value arguments = ABI_TUPLE(arena, abi_hash(digest), abi_bytes(signature));
+    struct bytes consent = abi_encode(arena, "(bytes4)", ABI_TUPLE(arena, abi_selector(ERC1271_CHECK)));
+    struct bytes answer = {0};
+
+    TRY(simulate(chain, arena, asker, eth_function(arena, contract, ERC1271_CHECK, arguments), out, &answer, error));
+    *out = *out && bytes_equal(answer, consent);
+    return OK;
+}
+
 static enum status check_signed_by_contract(struct rpc chain, struct arena *arena, struct address settler,
                                             struct hash digest, const struct signed_transfer *payment,
                                             struct error *error)
 {
-    struct abi_value arguments = ABI_TUPLE(arena, abi_hash(digest), abi_bytes(payment->signature));
-    struct bytes consent = abi_encode(arena, "(bytes4)", ABI_TUPLE(arena, abi_selector(ERC1271_CHECK)));
-    struct bytes answer = {0};
-    bool succeeds;
+    bool is_accepted;
 
-    TRY(simulate(chain, arena, settler, eth_function(arena, payment->payer, ERC1271_CHECK, arguments), &succeeds,
-                 &answer, error));
-    if (succeeds && bytes_equal(answer, consent))
+    TRY(contract_accepts(chain, arena, settler, payment->payer, digest, payment->signature, &is_accepted, error));
+    if (is_accepted)
         return OK;
     return FAIL(error, ERR_INPUT, PAYMENT_UNSIGNED, "the signature is not that of %s, by its key or by ERC-1271",
                 address_format(payment->payer).text);
@@ -128,20 +207,32 @@ static enum status read_clock(struct rpc chain, struct chain_clock *clock, struc
     return OK;
 }
 
-static enum status check_margin(const struct signed_transfer *payment, int64_t now_s, struct error *error)
+enum status transfer_check_margin(const struct signed_transfer *payment, int64_t now_s, int64_t margin_s,
+                                  struct error *error)
 {
-    if (u256_compare(payment->valid_before, u256_from_u64((uint64_t)now_s + PAYMENT_MARGIN_S)) >= 0)
+    if (u256_compare(payment->valid_before, u256_from_u64((uint64_t)(now_s + margin_s))) >= 0)
         return OK;
     return FAIL(error, ERR_INPUT, PAYMENT_EXPIRED,
-                "validBefore must be at least %d seconds after the chain's time, %" PRId64, PAYMENT_MARGIN_S, now_s);
+                "validBefore must be at least %" PRId64 " seconds after the chain's time, %" PRId64, margin_s, now_s);
+}
+
+enum status transfer_read_funds(struct rpc chain, struct arena *arena, const struct token *token,
+                                const struct signed_transfer *payment, struct u256 *out, struct error *error)
+{
+    struct abi_value payer = ABI_TUPLE(arena, abi_address(payment->payer));
+    struct abi_value balance;
+
+    TRY(eth_read_at(chain, arena, eth_function(arena, token->address, "balanceOf(address)", payer), BLOCK_PENDING,
+                    "(uint256)", &balance, error));
+    *out = balance.items[0].word;
+    return OK;
 }
 
 /* Tokens word their reverts as they like, so the cause is read from the token's state. */
 static enum status explain_refusal(struct rpc chain, struct arena *arena, const struct token *token,
                                    const struct signed_transfer *payment, int64_t now_s, struct error *error)
 {
-    struct abi_value payer = ABI_TUPLE(arena, abi_address(payment->payer));
-    struct abi_value balance;
+    struct u256 balance;
     bool is_used;
 
     if (u256_compare(payment->valid_after, u256_from_u64((uint64_t)now_s)) >= 0)
@@ -149,12 +240,10 @@ static enum status explain_refusal(struct rpc chain, struct arena *arena, const 
     TRY(token_read_authorization_used(chain, arena, token, payment->payer, payment->nonce, BLOCK_PENDING, &is_used,
                                       error));
     if (is_used)
-        return FAIL(error, ERR_INPUT, PAYMENT_USED, "the nonce has been used or cancelled");
-    TRY(eth_read_at(chain, arena, eth_function(arena, token->address, "balanceOf(address)", payer), BLOCK_PENDING,
-                    "(uint256)", &balance, error));
-    if (u256_compare(balance.items[0].word, payment->value) < 0)
-        return FAIL(error, ERR_INPUT, PAYMENT_UNFUNDED, "the payer has only %s base units",
-                    u256_format(balance.items[0].word).text);
+        return FAIL_PAYMENT_USED(error);
+    TRY(transfer_read_funds(chain, arena, token, payment, &balance, error));
+    if (u256_compare(balance, payment->value) < 0)
+        return FAIL(error, ERR_INPUT, PAYMENT_UNFUNDED, "the payer has only %s base units", u256_format(balance).text);
     return FAIL(error, ERR_INPUT, PAYMENT_WOULD_FAIL, "the token refuses the transfer, or it needs over %d gas",
                 PAYMENT_GAS_MAX);
 }
@@ -163,56 +252,14 @@ enum status transfer_check(struct rpc chain, struct chain_clock *clock, struct a
                            const struct network *network, struct address settler, const struct signed_transfer *payment,
                            struct error *error)
 {
-    struct hash digest = digest_of(arena, network, payment);
-    uint8_t signature[KEY_SIGNATURE_BYTES];
-    bool is_by_key = is_signed_by_key(digest, payment, signature);
-    struct contract_call call =
-        is_by_key ? call_by_key(arena, network, payment, signature) : call_by_contract(arena, network, payment);
     struct bytes unused;
     bool succeeds;
 
-    if (!is_by_key)
-        TRY(check_signed_by_contract(chain, arena, settler, digest, payment, error));
-    TRY(simulate(chain, arena, settler, call, &succeeds, &unused, error));
+    if (!payment->is_by_key)
+        TRY(check_signed_by_contract(chain, arena, settler, digest_of(arena, network, payment), payment, error));
+    TRY(simulate(chain, arena, settler, transfer_call(arena, network, payment), &succeeds, &unused, error));
     if (!succeeds || clock_monotonic_ms() >= clock->good_until_ms)
         TRY(read_clock(chain, clock, arena, error));
-    TRY(check_margin(payment, clock->now_s, error));
+    TRY(transfer_check_margin(payment, clock->now_s, PAYMENT_MARGIN_S, error));
     return succeeds ? OK : explain_refusal(chain, arena, &network->token, payment, clock->now_s, error);
-}
-
-bool transfer_is_in(struct arena *arena, const struct network *network, const struct signed_transfer *payment,
-                    const struct receipt *receipt)
-{
-    struct hash event = keccak256(bytes_from_text("Transfer(address,address,uint256)"));
-    struct bytes value = abi_encode(arena, "(uint256)", ABI_TUPLE(arena, abi_u256(payment->value)));
-
-    for (size_t i = 0; i < receipt->logs.count; i++) {
-        const struct event_log *log = &receipt->logs.items[i];
-
-        if (address_equal(log->address, network->token.address) && log->topic_count == 3 &&
-            hash_equal(log->topics[0], event) && address_equal(address_from_hash(log->topics[1]), payment->payer) &&
-            address_equal(address_from_hash(log->topics[2]), payment->payee) && bytes_equal(log->data, value))
-            return true;
-    }
-    return false;
-}
-
-enum status transfer_find(struct rpc chain, struct arena *arena, const struct network *network,
-                          const struct signed_transfer *payment, int64_t first_block, struct hash *out,
-                          struct error *error)
-{
-    struct hash event = keccak256(bytes_from_text("AuthorizationUsed(address,bytes32)"));
-    json_t *topics =
-        json_make(arena, "[sss]", hash_format(event).text, hash_format(abi_to_hash(abi_address(payment->payer))).text,
-                  hash_format(payment->nonce).text);
-    int64_t last_block = first_block + SEARCHED_BLOCKS - 1;
-    struct event_logs logs = {0};
-    struct block head;
-
-    TRY(eth_block(chain, arena, BLOCK_LATEST, &head, error));
-    if (head.number >= first_block)
-        TRY(eth_logs(chain, arena, network->token.address, first_block,
-                     head.number < last_block ? head.number : last_block, topics, &logs, error));
-    *out = logs.count > 0 ? logs.items[0].transaction : (struct hash){0};
-    return OK;
 }

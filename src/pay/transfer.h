@@ -1,4 +1,4 @@
-/* A payment by EIP-3009's transferWithAuthorization, whichever protocol carried it: checking it, and proving it.
+/* A payment by EIP-3009's transferWithAuthorization, whichever protocol carried it: reading it, and checking it.
  * A refusal is ERR_INPUT, with one of the codes below. Any other failure is the chain's. */
 #ifndef TALLYROD_PAY_TRANSFER_H
 #define TALLYROD_PAY_TRANSFER_H
@@ -11,6 +11,17 @@
 #define PAYMENT_USED "PAYMENT_USED"
 #define PAYMENT_UNFUNDED "PAYMENT_UNFUNDED"
 #define PAYMENT_WOULD_FAIL "PAYMENT_WOULD_FAIL"
+#define PAYMENT_MISPLACED "PAYMENT_MISPLACED" /* it answers no offer that was made for this request */
+
+/* For those who settle. */
+#define SETTLEMENT_FAILED "SETTLEMENT_FAILED"
+#define SETTLEMENT_UNPROVEN "SETTLEMENT_UNPROVEN"
+#define SETTLEMENT_PENDING "SETTLEMENT_PENDING"
+
+#define FAIL_PAYMENT_USED(error) FAIL((error), ERR_INPUT, PAYMENT_USED, "the nonce has been used or cancelled")
+#define FAIL_SETTLEMENT_PENDING(error)                                                                                 \
+    FAIL_HINT((error), ERR_UNREACHABLE, SETTLEMENT_PENDING, "send the same request again, and sign no new payment",    \
+              "the payment may yet be settled")
 
 enum {
     PAYMENT_SIGNATURE_BYTES_MAX = 4096,
@@ -26,6 +37,7 @@ struct signed_transfer {
     struct u256 valid_before;
     struct hash nonce;
     struct bytes signature;
+    bool is_by_key; /* as transfer_recognise found */
 };
 
 /* The chain's time as it was last read, so that a payment that is good costs one request. It starts as zeros. */
@@ -34,6 +46,22 @@ struct chain_clock {
     _Atomic int64_t good_until_ms;
 };
 
+/* `terms` has from, to, value, validAfter, validBefore and nonce, as both protocols write them. */
+MUST_USE enum status transfer_from_json(struct field terms, struct field signature, struct signed_transfer *out,
+                                        struct error *error);
+MUST_USE enum status signature_read(struct field field, struct bytes *out, struct error *error);
+json_t *transfer_terms_to_json(struct arena *arena, const struct signed_transfer *payment);
+/* For a database. */
+struct bytes transfer_encode(struct arena *arena, const struct signed_transfer *payment);
+MUST_USE enum status transfer_decode(struct arena *arena, struct bytes encoded, struct signed_transfer *out,
+                                     struct error *error);
+/* The codes are WRONG_PAYEE and WRONG_VALUE. */
+MUST_USE enum status transfer_check_price(const struct signed_transfer *payment, struct address payee,
+                                          struct amount price, struct error *error);
+
+/* Finds whether the payer's key signed it. Do this once, before any of what follows. */
+void transfer_recognise(struct arena *arena, const struct network *network, struct signed_transfer *payment);
+
 /* Of the payer and the nonce, which the token honours once. */
 struct hash transfer_key(struct arena *arena, const struct signed_transfer *payment);
 /* Over all of it, the signature too. */
@@ -41,17 +69,23 @@ struct hash transfer_fingerprint(struct arena *arena, const struct signed_transf
 /* The call that settles it. It takes the token's `bytes` form only if the payer's key did not sign. */
 struct contract_call transfer_call(struct arena *arena, const struct network *network,
                                    const struct signed_transfer *payment);
+/* One such call, by which to ask whether a Pact allows them. */
+struct contract_call transfer_sample_call(struct arena *arena, const struct network *network);
 
+/* Some wallets write v as 0 or 1, which a contract would refuse. So if this is true, `signature` has it as 27 or 28. */
+bool signature_is_by_key(struct arena *arena, struct hash digest, struct address signer, struct bytes *signature);
+/* Whether a contract accepts the signature by ERC-1271, when `asker` calls it. */
+MUST_USE enum status contract_accepts(struct rpc chain, struct arena *arena, struct address asker,
+                                      struct address contract, struct hash digest, struct bytes signature, bool *out,
+                                      struct error *error);
+/* What its payer will have in the next block. */
+MUST_USE enum status transfer_read_funds(struct rpc chain, struct arena *arena, const struct token *token,
+                                         const struct signed_transfer *payment, struct u256 *out, struct error *error);
+/* That at least `margin_s` of it is left. */
+MUST_USE enum status transfer_check_margin(const struct signed_transfer *payment, int64_t now_s, int64_t margin_s,
+                                           struct error *error);
 /* That `settler` could settle it in the next block. Time is the chain's, so this machine's clock does not matter. */
 MUST_USE enum status transfer_check(struct rpc chain, struct chain_clock *clock, struct arena *arena,
                                     const struct network *network, struct address settler,
                                     const struct signed_transfer *payment, struct error *error);
-/* Whether the receipt holds its Transfer. The nonce's state proves nothing, since a cancellation also uses that up. */
-bool transfer_is_in(struct arena *arena, const struct network *network, const struct signed_transfer *payment,
-                    const struct receipt *receipt);
-/* The transaction that used its nonce, in the 1,000 blocks from `first_block`; or zero. */
-MUST_USE enum status transfer_find(struct rpc chain, struct arena *arena, const struct network *network,
-                                   const struct signed_transfer *payment, int64_t first_block, struct hash *out,
-                                   struct error *error);
-
 #endif

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "codec/hex.h"
 #include "codec/json.h"
+#include "crypto/hmac.h"
 #include "pay/settler.h"
 
 /* Those that start with invalid_exact_evm_ are the official facilitator's, and the rest the specification's. */
@@ -23,6 +25,7 @@ static const struct {
     {"WRONG_PAYEE", "invalid_exact_evm_recipient_mismatch"},
     {"WRONG_VALUE", "invalid_exact_evm_payload_authorization_value_mismatch"},
     {"WRONG_VALUE_V1", "invalid_exact_evm_authorization_value"},
+    {PAYMENT_MISPLACED, "invalid_payment_requirements"},
     {PAYMENT_EXPIRED, "invalid_exact_evm_payload_authorization_valid_before"},
     {PAYMENT_TOO_EARLY, "invalid_exact_evm_payload_authorization_valid_after"},
     {PAYMENT_UNSIGNED, "invalid_exact_evm_signature"},
@@ -44,8 +47,7 @@ static const struct {
     {137, "polygon"}, {80002, "polygon-amoy"}, {43114, "avalanche"}, {43113, "avalanche-fuji"},
 };
 
-/* NULL if that version has no name for it. */
-static const char *name_of_network(struct arena *arena, const struct network *network, int64_t version)
+const char *x402_network_name(struct arena *arena, const struct network *network, int64_t version)
 {
     if (version == 2)
         return text_format(arena, "eip155:%" PRId64, network->chain_id);
@@ -56,51 +58,36 @@ static const char *name_of_network(struct arena *arena, const struct network *ne
     return NULL;
 }
 
-/* Gives a field reader's error the code of the part that it was reading. */
-static enum status as(const char *code, enum status status, struct error *error)
+const char *x402_encode(struct arena *arena, const json_t *value)
 {
-    struct error cause;
-
-    if (status == OK)
-        return OK;
-    cause = *error;
-    return FAIL(error, ERR_INPUT, code, "%s", cause.detail);
+    return base64_encode(arena, bytes_from_text(json_compact(arena, value)));
 }
 
-static bool says(struct field field, const char *text)
+static const char *amount_key(int64_t version)
 {
-    return text != NULL && json_is_string(field.value) && text_equal(json_string_value(field.value), text);
+    return version == 2 ? "amount" : "maxAmountRequired";
 }
 
-static enum status read_transfer(struct field payload, struct x402_request *out, struct error *error)
+json_t *x402_requirements(struct arena *arena, const struct network *network, int64_t version, struct x402_price price)
 {
-    struct field terms = field_get(payload, "authorization");
-    struct field signature = field_get(payload, "signature");
-    struct signed_transfer *payment = &out->payment;
+    const struct token *token = &network->token;
 
-    TRY(field_address(field_get(terms, "from"), &payment->payer, error));
-    out->has_payer = true;
-    TRY(field_address(field_get(terms, "to"), &payment->payee, error));
-    TRY(field_u256(field_get(terms, "value"), &payment->value, error));
-    TRY(field_u256(field_get(terms, "validAfter"), &payment->valid_after, error));
-    TRY(field_u256(field_get(terms, "validBefore"), &payment->valid_before, error));
-    TRY(field_hash(field_get(terms, "nonce"), &payment->nonce, error));
-    TRY(field_hex(signature, &payment->signature, error));
-    if (payment->signature.length > PAYMENT_SIGNATURE_BYTES_MAX)
-        return FAIL_FIELD(signature, error, "is over the limit of %d bytes", PAYMENT_SIGNATURE_BYTES_MAX);
-    return OK;
+    return json_make(arena, "{ss ss sO ss ss sI s{ss ss}}", "scheme", "exact", "network",
+                     x402_network_name(arena, network, version), amount_key(version),
+                     protocol_units(arena, price.amount), "asset", address_format(token->address).text, "payTo",
+                     address_format(price.payee).text, "maxTimeoutSeconds", (json_int_t)price.lifetime_s, "extra",
+                     "name", token->name, "version", token->version);
 }
 
-static enum status check_kind(struct field accepted, struct field required, const char *network_name,
-                              struct error *error)
+json_t *x402_payment(struct arena *arena, int64_t version, json_t *requirements, const struct signed_transfer *transfer)
 {
-    if (!says(field_get(accepted, "scheme"), "exact") || !says(field_get(required, "scheme"), "exact"))
-        return FAIL(error, ERR_INPUT, "WRONG_SCHEME", "the scheme must be exact, in the payment and the requirements");
-    if (!json_equal(field_get(accepted, "network").value, field_get(required, "network").value))
-        return FAIL(error, ERR_INPUT, "WRONG_NETWORK", "the payment and the requirements must name the same network");
-    if (!says(field_get(required, "network"), network_name))
-        return FAIL(error, ERR_INPUT, "UNKNOWN_NETWORK", "this network is not served in this version: see /supported");
-    return OK;
+    json_t *payload = json_make(arena, "{ss sO}", "signature", hex_encode(arena, transfer->signature), "authorization",
+                                transfer_terms_to_json(arena, transfer));
+
+    if (version == 2)
+        return json_make(arena, "{si sO sO}", "x402Version", 2, "accepted", requirements, "payload", payload);
+    return json_make(arena, "{si ss sO sO}", "x402Version", 1, "scheme", "exact", "network",
+                     json_object_get(requirements, "network"), "payload", payload);
 }
 
 static enum status check_token(struct field required, const struct token *token, struct error *error)
@@ -109,59 +96,86 @@ static enum status check_token(struct field required, const struct token *token,
     struct field version = field_get(field_get(required, "extra"), "version");
     struct address asset;
 
-    TRY(as("BAD_REQUIREMENTS", field_address(field_get(required, "asset"), &asset, error), error));
+    TRY(protocol_blame("BAD_REQUIREMENTS", field_address(field_get(required, "asset"), &asset, error), error));
     if (!address_equal(asset, token->address))
-        return FAIL(error, ERR_INPUT, "BAD_REQUIREMENTS", "the only asset that is settled here is %s",
-                    address_format(token->address).text);
+        return FAIL(error, ERR_INPUT, "BAD_REQUIREMENTS", "the asset must be %s", address_format(token->address).text);
     if (!field_present(name) || !field_present(version))
         return FAIL(error, ERR_INPUT, "NO_DOMAIN", "extra must have the token's name, \"%s\", and its version, \"%s\"",
                     token->name, token->version);
-    if (!says(name, token->name))
+    if (!protocol_says(name, token->name))
         return FAIL(error, ERR_INPUT, "WRONG_TOKEN_NAME", "extra.name must be \"%s\"", token->name);
-    if (!says(version, token->version))
+    if (!protocol_says(version, token->version))
         return FAIL(error, ERR_INPUT, "WRONG_TOKEN_VERSION", "extra.version must be \"%s\"", token->version);
     return OK;
 }
 
-static enum status check_price(struct field required, int64_t version, const struct signed_transfer *payment,
-                               struct error *error)
+enum status x402_read_requirements(struct field required, const struct network *network, int64_t version,
+                                   struct x402_price *out, struct error *error)
 {
-    struct field amount = field_get(required, version == 2 ? "amount" : "maxAmountRequired");
-    struct address payee;
-    struct u256 price;
+    struct field amount = field_get(required, amount_key(version));
+    json_int_t lifetime_s = json_integer_value(field_get(required, "maxTimeoutSeconds").value);
+    const char *network_name = x402_network_name(required.arena, network, version);
+    struct u256 units;
 
-    TRY(as("BAD_REQUIREMENTS", field_address(field_get(required, "payTo"), &payee, error), error));
-    TRY(as("BAD_REQUIREMENTS", field_u256(amount, &price, error), error));
-    /* Anyone could have gas burnt without end by such payments, from accounts that hold nothing. */
-    if (u256_is_zero(price))
-        return FAIL(error, ERR_INPUT, "BAD_REQUIREMENTS", "%s: must be more than 0", amount.path);
-    if (!address_equal(payment->payee, payee))
-        return FAIL(error, ERR_INPUT, "WRONG_PAYEE", "the payment is to %s, but must be to %s",
-                    address_format(payment->payee).text, address_format(payee).text);
-    if (u256_compare(payment->value, price) != 0)
-        return FAIL(error, ERR_INPUT, version == 2 ? "WRONG_VALUE" : "WRONG_VALUE_V1",
-                    "the payment is of %s base units, but must be of %s", u256_format(payment->value).text,
-                    u256_format(price).text);
+    if (!protocol_says(field_get(required, "scheme"), "exact"))
+        return FAIL(error, ERR_INPUT, "WRONG_SCHEME", "the scheme must be exact");
+    if (network_name == NULL)
+        return FAIL(error, ERR_INPUT, "UNKNOWN_NETWORK", "version 1 has no name for chain %" PRId64, network->chain_id);
+    if (!protocol_says(field_get(required, "network"), network_name))
+        return FAIL(error, ERR_INPUT, "UNKNOWN_NETWORK", "the network must be %s", network_name);
+    TRY(check_token(required, &network->token, error));
+    TRY(protocol_blame("BAD_REQUIREMENTS", field_address(field_get(required, "payTo"), &out->payee, error), error));
+    TRY(protocol_blame("BAD_REQUIREMENTS", field_u256(amount, &units, error), error));
+    /* Anyone could have gas burnt without end by payments of nothing, from accounts that hold nothing. */
+    if (u256_is_zero(units) || !u256_to_amount(units, &out->amount))
+        return FAIL(error, ERR_INPUT, "BAD_REQUIREMENTS", "%s: must be more than 0, and fit in 128 bits", amount.path);
+    out->lifetime_s = lifetime_s > 0 ? lifetime_s : 0;
     return OK;
 }
 
-enum status x402_read_request(struct field body, const struct network *network, struct x402_request *out,
+enum status x402_read_payment(struct field payment, struct x402_claim *out, struct error *error)
+{
+    struct field payload = field_get(payment, "payload");
+    struct field terms = field_get(payload, "authorization");
+
+    *out = (struct x402_claim){0};
+    TRY(protocol_blame("BAD_PAYLOAD", field_object(payment, NULL, error), error));
+    TRY(protocol_blame("BAD_VERSION", field_integer(field_get(payment, "x402Version"), 1, 2, &out->version, error),
+                       error));
+    TRY(protocol_blame("BAD_PAYLOAD", field_address(field_get(terms, "from"), &out->payment.payer, error), error));
+    out->has_payer = true;
+    return protocol_blame("BAD_PAYLOAD",
+                          transfer_from_json(terms, field_get(payload, "signature"), &out->payment, error), error);
+}
+
+enum status x402_check_payment(struct field payment, struct field required, const struct network *network,
+                               const struct x402_claim *claim, struct error *error)
+{
+    struct field accepted = claim->version == 2 ? field_get(payment, "accepted") : payment;
+    struct x402_price price;
+
+    if (!protocol_says(field_get(accepted, "scheme"), "exact") ||
+        !protocol_says(field_get(required, "scheme"), "exact"))
+        return FAIL(error, ERR_INPUT, "WRONG_SCHEME", "the scheme must be exact, in the payment and the requirements");
+    if (!json_equal(field_get(accepted, "network").value, field_get(required, "network").value))
+        return FAIL(error, ERR_INPUT, "WRONG_NETWORK", "the payment and the requirements must name the same network");
+    TRY(x402_read_requirements(required, network, claim->version, &price, error));
+
+    enum status status = transfer_check_price(&claim->payment, price.payee, price.amount, error);
+    return status != OK && claim->version == 1 && error_is(error, "WRONG_VALUE")
+               ? protocol_blame("WRONG_VALUE_V1", status, error)
+               : status;
+}
+
+enum status x402_read_request(struct field body, const struct network *network, struct x402_claim *out,
                               struct error *error)
 {
     struct field payment = field_get(body, "paymentPayload");
     struct field required = field_get(body, "paymentRequirements");
-    const char *network_name = json_string_value(field_get(required, "network").value);
-    int64_t version;
 
-    *out = (struct x402_request){.network = network_name != NULL ? network_name : ""};
-    TRY(as("BAD_PAYLOAD", field_object(payment, NULL, error), error));
-    TRY(as("BAD_REQUIREMENTS", field_object(required, NULL, error), error));
-    TRY(as("BAD_VERSION", field_integer(field_get(payment, "x402Version"), 1, 2, &version, error), error));
-    TRY(as("BAD_PAYLOAD", read_transfer(field_get(payment, "payload"), out, error), error));
-    TRY(check_kind(version == 2 ? field_get(payment, "accepted") : payment, required,
-                   name_of_network(body.arena, network, version), error));
-    TRY(check_token(required, &network->token, error));
-    return check_price(required, version, &out->payment, error);
+    TRY(x402_read_payment(payment, out, error));
+    TRY(protocol_blame("BAD_REQUIREMENTS", field_object(required, NULL, error), error));
+    return x402_check_payment(payment, required, network, out, error);
 }
 
 const char *x402_reason(const struct error *error)
@@ -178,7 +192,7 @@ json_t *x402_supported(struct arena *arena, const struct network *network, struc
     json_t *kinds = json_make(arena, "[]");
 
     for (int version = 2; version >= 1; version--) {
-        const char *name = name_of_network(arena, network, version);
+        const char *name = x402_network_name(arena, network, version);
 
         if (name != NULL)
             json_push(kinds,

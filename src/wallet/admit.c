@@ -9,6 +9,7 @@
 #include "codec/hex.h"
 #include "codec/json.h"
 #include "wallet/audit.h"
+#include "wallet/deposits.h"
 #include "wallet/holds.h"
 #include "wallet/reclaim.h"
 #include "wallet/stakes.h"
@@ -18,7 +19,7 @@ enum { DAY_S = 24 * 3600 };
 struct admission {
     struct wallet *wallet;
     struct grant *grant;
-    const struct ask *ask;
+    struct ask *ask;
 
     const char *earlier; /* the result, if this request id has had one */
     struct assessment assessment;
@@ -33,7 +34,7 @@ static bool is_held(const struct admission *admission)
 /* A request that is held gives OK here, so that its hold is committed. */
 static enum status weigh(struct books books, struct admission *admission, struct amount gas, struct error *error)
 {
-    const struct ask *ask = admission->ask;
+    struct ask *ask = admission->ask;
     struct grant *grant = admission->grant;
 
     admission->hold.id = NULL;
@@ -70,6 +71,7 @@ static enum status weigh_and_charge(struct books books, struct admission *admiss
     if (attempt != NULL) {
         TRY(outbox_add(books.transaction, grant->account, attempt, error));
         TRY(stakes_drop_forfeited(books, grant->account, &ask->intent, error));
+        TRY(deposits_note(books, grant, &ask->intent, error));
     }
     if (attempt != NULL && !grant->is_owner)
         TRY(reclaim_note_call(books, grant->id, ask->key.id, &ask->intent, attempt, &admission->assessment, error));

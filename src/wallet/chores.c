@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "codec/json.h"
 #include "codec/times.h"
+#include "wallet/deposits.h"
 #include "wallet/holds.h"
 #include "wallet/notices.h"
 #include "wallet/reclaim.h"
@@ -47,6 +48,7 @@ enum status chores_follow_chain(struct wallet *wallet, struct arena *arena, stru
     }
     TRY(reclaim_authorizations(wallet->ledger, arena, wallet->chain, &confirmed, error));
     TRY(stakes_review(wallet->ledger, arena, wallet->chain, &confirmed, error));
+    TRY(deposits_review(wallet->ledger, arena, wallet->chain, &confirmed, error));
     if (tended != OK)
         *error = first_failure;
     return tended;

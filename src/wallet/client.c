@@ -1,12 +1,13 @@
 #include "wallet/client.h"
 
+#include "base/clock.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "codec/json.h"
 #include "wallet/holds.h"
 
 /* The wallet may itself be waiting for a slow chain. */
-enum { TIMEOUT_MS = 60000, AWAIT_POLL_MS = 500 };
+enum { TIMEOUT_MS = 60000, AWAIT_POLL_MS = 500, LEAVE_KEPT_MS = 1000 };
 
 #define SERVICE "the wallet"
 
@@ -69,22 +70,43 @@ static enum status dry_run(struct wallet_client wallet, struct arena *arena, con
     if (status != OK)
         return error_is(error, "METHOD_NOT_ALLOWED") ? OK : status;
     TRY(field_text(field_get(verdict, "decision"), &decision, error));
-    if (!text_equal(decision, "deny"))
+    if (text_equal(decision, "allow"))
         return OK;
     TRY(field_text(field_get(verdict, "code"), &code, error));
     TRY(field_text(field_get(verdict, "detail"), &detail, error));
     TRY(field_text(field_get(verdict, "hint"), &hint, error));
-    return FAIL_HINT(error, ERR_DENIED, code, hint, "%s", detail);
+    return FAIL_HINT(error, text_equal(decision, "hold") ? ERR_PENDING : ERR_DENIED, code, hint, "%s", detail);
+}
+
+static enum status unless_held(enum status status)
+{
+    return status == ERR_PENDING ? OK : status;
 }
 
 enum status wallet_client_check_send(struct wallet_client wallet, struct arena *arena, struct address from,
                                      struct contract_call call, struct error *error)
 {
-    return dry_run(wallet, arena, "eth_sendTransaction", json_make(arena, "[O]", eth_call_to_json(arena, from, call)),
-                   error);
+    return unless_held(dry_run(wallet, arena, "eth_sendTransaction",
+                               json_make(arena, "[O]", eth_call_to_json(arena, from, call)), error));
+}
+
+enum status wallet_client_check_leave(struct wallet_client wallet, struct arena *arena, struct address from,
+                                      struct contract_call call, struct wallet_leave *leave, struct error *error)
+{
+    if (clock_monotonic_ms() < leave->good_until_ms)
+        return OK;
+    TRY(wallet_client_check_send(wallet, arena, from, call, error));
+    leave->good_until_ms = clock_monotonic_ms() + LEAVE_KEPT_MS;
+    return OK;
 }
 
 enum status wallet_client_check_sign(struct wallet_client wallet, struct arena *arena, struct address from,
+                                     json_t *typed_data, struct error *error)
+{
+    return unless_held(wallet_client_check_hold(wallet, arena, from, typed_data, error));
+}
+
+enum status wallet_client_check_hold(struct wallet_client wallet, struct arena *arena, struct address from,
                                      json_t *typed_data, struct error *error)
 {
     return dry_run(wallet, arena, "eth_signTypedData_v4",

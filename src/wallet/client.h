@@ -25,6 +25,19 @@ MUST_USE enum status wallet_client_check_send(struct wallet_client wallet, struc
                                               struct contract_call call, struct error *error);
 MUST_USE enum status wallet_client_check_sign(struct wallet_client wallet, struct arena *arena, struct address from,
                                               json_t *typed_data, struct error *error);
+/* The same for one that would be held: ERR_PENDING. */
+MUST_USE enum status wallet_client_check_hold(struct wallet_client wallet, struct arena *arena, struct address from,
+                                              json_t *typed_data, struct error *error);
+
+/* For a service that must not take on work whose payment it could not collect. It starts as zeros. */
+struct wallet_leave {
+    _Atomic int64_t good_until_ms;
+};
+
+/* wallet_client_check_send, of which a success is believed for a second. Any thread may call. */
+MUST_USE enum status wallet_client_check_leave(struct wallet_client wallet, struct arena *arena, struct address from,
+                                               struct contract_call call, struct wallet_leave *leave,
+                                               struct error *error);
 
 /* Through the wallet, which knows of any transaction that it sent in that one's place. */
 MUST_USE enum status wallet_client_wait(struct wallet_client wallet, struct arena *arena, struct hash transaction,

@@ -5,6 +5,7 @@
 #include "codec/json.h"
 #include "codec/times.h"
 #include "wallet/audit.h"
+#include "wallet/deposits.h"
 #include "wallet/grant_json.h"
 #include "wallet/holds.h"
 
@@ -78,6 +79,7 @@ static enum status revoke_one(struct books books, struct grant *grant, json_t *l
 {
     bool was_revoked = grant->revoked;
     json_t *rejected;
+    json_t *channels;
 
     if (!was_revoked) {
         grant->revoked = true;
@@ -90,6 +92,8 @@ static enum status revoke_one(struct books books, struct grant *grant, json_t *l
     json_put(pact, "rejected", rejected);
     json_put(pact, "was_revoked", json_boolean(was_revoked));
     json_push(list, pact);
+    TRY(deposits_list(books, grant->id, &channels, error));
+    json_put(pact, "channels", channels);
     TRY(list_transactions(books, grant, pact, error));
     TRY(list_signatures(books, grant, pact, error));
     return list_spenders(books, grant, pact, error);
@@ -186,7 +190,8 @@ static void drop_old_news(json_t *pacts)
         const json_t *pact = json_array_get(pacts, i);
         size_t left = json_array_size(json_object_get(pact, "transactions")) +
                       json_array_size(json_object_get(pact, "signatures")) +
-                      json_array_size(json_object_get(pact, "allowances"));
+                      json_array_size(json_object_get(pact, "allowances")) +
+                      json_array_size(json_object_get(pact, "channels"));
 
         if (left == 0 && json_is_true(json_object_get(pact, "was_revoked")))
             INVARIANT(json_array_remove(pacts, i) == 0);

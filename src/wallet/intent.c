@@ -39,8 +39,7 @@ enum status intent_set_payment(const struct network *network, struct address pay
     if (!u256_to_amount(value, &out->amount))
         return FAIL_HINT(error, ERR_DENIED, "BUDGET_EXCEEDED", "ask for the amount that is needed",
                          "this %s is for an unlimited amount, which is over any budget", out->function);
-    if (is_plain && (address_is_zero(payee) || address_equal(payee, network->escrow) ||
-                     network_is_arbiter(network, payee) || address_equal(payee, network->token.address)))
+    if (is_plain && network_strands_funds(network, payee))
         return FAIL_HINT(error, ERR_DENIED, "FUNDS_WOULD_BE_STRANDED",
                          "the escrow is paid through its own calls, such as postJob",
                          "what is sent straight to %s could never be taken out", network_name(network, payee).text);

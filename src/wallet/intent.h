@@ -20,6 +20,17 @@ enum authority { AUTHORITY_NONE, AUTHORITY_EIP3009, AUTHORITY_EIP2612, AUTHORITY
 /* Money put into a job, some of which can come back. */
 enum stake { STAKE_NONE, STAKE_DEPOSIT, STAKE_BOND, STAKE_APPEAL, STAKE_CHALLENGE };
 
+enum channel_step { CHANNEL_STEP_NONE, CHANNEL_STEP_OPEN, CHANNEL_STEP_TOP_UP, CHANNEL_STEP_VOUCHER };
+
+/* Past its opening, only the ledger knows a channel's payee: see deposits_judge. */
+struct channel_intent {
+    enum channel_step step;
+    struct hash salt; /* with the signer, of one that is being opened */
+    struct address signer;
+    struct hash id; /* of any other */
+    struct amount voucher;
+};
+
 struct intent {
     unsigned policy_types; /* the bits of those that can allow it */
     struct address target; /* the contract that is called, or that would accept the signature; zero for plain text */
@@ -48,6 +59,8 @@ struct intent {
     bool pays_provider; /* then the wallet must fill in `provider` from the chain */
     struct address provider;
     int64_t challenge_window_s; /* which the wallet fills in, for a deposit or a bond in a job at UMA */
+
+    struct channel_intent channel;
 };
 
 /* An appeal's bond, or a challenge's. */

@@ -4,15 +4,18 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "chain/channel.h"
 #include "chain/token.h"
 #include "chain/uma.h"
 
-enum contract { TOKEN, ESCROW, PANEL, UMA, EITHER_ARBITER };
+enum contract { TOKEN, ESCROW, PANEL, UMA, EITHER_ARBITER, CHANNEL };
 
 enum effect {
     FREE,
-    SENDS,   /* the last two arguments are the payee and the amount */
-    ALLOWS,  /* the same, but the payee may take it later */
+    SENDS,  /* the last two arguments are the payee and the amount */
+    ALLOWS, /* the same, but the payee may take it later */
+    OPENS,  /* a channel, with a deposit */
+    TOPS_UP,
     CREATES, /* a job, on the terms in the first argument. The rest have a job's id and terms first. */
     POSTS,   /* the same, with the deposit */
     TOUCHES, /* a job, at no cost */
@@ -56,6 +59,13 @@ static const struct known_call {
     {UMA, UMA_CHALLENGE, CHALLENGES},
     {EITHER_ARBITER, ARBITER_CLOSE_CASE, FREE},
     {EITHER_ARBITER, CUSTODY_WITHDRAW, FREE},
+    {CHANNEL, CHANNEL_OPEN, OPENS},
+    {CHANNEL, CHANNEL_TOP_UP, TOPS_UP},
+    {CHANNEL, CHANNEL_SETTLE, FREE},
+    {CHANNEL, CHANNEL_CLOSE, FREE},
+    {CHANNEL, CHANNEL_REQUEST_CLOSE, FREE},
+    {CHANNEL, CHANNEL_WITHDRAW, FREE},
+    {CHANNEL, CUSTODY_WITHDRAW, FREE},
 };
 
 _Static_assert(COUNT_OF(CALLS) + 2 <= FUNCTION_NAMES_MAX, "the list of names must hold every call");
@@ -68,6 +78,7 @@ static bool is_at(const struct network *network, enum contract contract, struct 
     case PANEL: return address_equal(address, network->arbiter);
     case UMA: return network_is_uma(network, address);
     case EITHER_ARBITER: return network_is_arbiter(network, address);
+    case CHANNEL: return network_is_channel(network, address);
     }
     UNREACHABLE();
 }
@@ -135,6 +146,32 @@ static enum status read_job(struct arena *arena, enum effect effect, struct abi_
     return terms_from_abi(arguments.items[is_new ? 0 : 1], terms, error);
 }
 
+static enum status read_opening(struct arena *arena, const struct network *network, const struct abi_value *arguments,
+                                struct intent *out, struct error *error)
+{
+    struct address signer = abi_to_address(arguments[4]);
+
+    if (!address_equal(abi_to_address(arguments[1]), network->token.address))
+        return FAIL(error, ERR_DENIED, "TOKEN_NOT_WHITELISTED", "no Pact has a budget in the token %s",
+                    address_format(abi_to_address(arguments[1])).text);
+    out->channel =
+        (struct channel_intent){.step = CHANNEL_STEP_OPEN, .salt = abi_to_hash(arguments[3]), .signer = signer};
+    out->draws_on = network->channel;
+    out->text = address_is_zero(signer)
+                    ? "a channel's deposit"
+                    : text_format(arena, "a channel's deposit, which %s can sign away", address_format(signer).text);
+    return intent_set_payment(network, abi_to_address(arguments[0]), arguments[2].word, false, out, error);
+}
+
+static enum status read_top_up(struct arena *arena, const struct network *network, const struct abi_value *arguments,
+                               struct intent *out, struct error *error)
+{
+    out->channel = (struct channel_intent){.step = CHANNEL_STEP_TOP_UP, .id = abi_to_hash(arguments[0])};
+    out->draws_on = network->channel;
+    out->text = text_format(arena, "more for channel %s", hash_format(out->channel.id).text);
+    return intent_set_payment(network, network->channel, arguments[1].word, false, out, error);
+}
+
 static const char *describe_votes(struct arena *arena, struct abi_value votes)
 {
     struct buffer words = {.arena = arena};
@@ -156,6 +193,9 @@ static const char *describe_arguments(struct arena *arena, const char *function,
         return text_format(arena, "relay %s base units that %s has signed over to %s",
                            u256_format(arguments[2].word).text, address_format(abi_to_address(arguments[0])).text,
                            address_format(abi_to_address(arguments[1])).text);
+    if (text_equal(function, "settle") || text_equal(function, "close"))
+        return text_format(arena, "collect up to %s base units from channel %s", u256_format(arguments[1].word).text,
+                           hash_format(abi_to_hash(arguments[0])).text);
     if (text_equal(function, "submitWork"))
         return text_format(arena, "the deliverable %s", hash_format(abi_to_hash(arguments[2])).text);
     if (text_equal(function, "castVote"))
@@ -188,6 +228,8 @@ static enum status read_call(struct arena *arena, const struct network *network,
         out->grants_credit = known->effect == ALLOWS;
         return intent_set_payment(network, abi_to_address(arguments.items[arguments.count - 2]),
                                   arguments.items[arguments.count - 1].word, known->effect == SENDS, out, error);
+    case OPENS: return read_opening(arena, network, arguments.items, out, error);
+    case TOPS_UP: return read_top_up(arena, network, arguments.items, out, error);
     case POSTS:
     case FUNDS: return read_stake(arena, network, known, arguments, STAKE_DEPOSIT, out, error);
     case STAKES: return read_stake(arena, network, known, arguments, STAKE_BOND, out, error);

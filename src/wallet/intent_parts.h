@@ -11,7 +11,7 @@
 #define NATIVE_TRANSFER "send"
 #define PLAIN_TEXT "personal_sign"
 
-enum { FUNCTION_NAMES_MAX = 40 };
+enum { FUNCTION_NAMES_MAX = 48 };
 
 /* `is_plain` means that the payee gets the money with no call that would tell it what for. */
 MUST_USE enum status intent_set_payment(const struct network *network, struct address payee, struct u256 value,

@@ -118,7 +118,23 @@ static enum status read_permit2_allowance(const struct reading *reading, struct 
     return read_permit2(reading, details, u256_compare(expiration, deadline) > 0 ? expiration : deadline, out, error);
 }
 
-enum verifier { TOKEN, ESCROW, PERMIT2 };
+/* It pays nothing, since the deposit was charged. */
+static enum status read_voucher(const struct reading *reading, struct intent *out, struct error *error)
+{
+    struct channel_intent *channel = &out->channel;
+    struct u256 total;
+
+    channel->step = CHANNEL_STEP_VOUCHER;
+    TRY(field_hash(field_get(reading->message, "channelId"), &channel->id, error));
+    TRY(field_u256(field_get(reading->message, "cumulativeAmount"), &total, error));
+    INVARIANT(u256_to_amount(total, &channel->voucher));
+    out->text = text_format(reading->message.arena, "%s in all from channel %s",
+                            amount_describe(channel->voucher, reading->network->token.asset).text,
+                            hash_format(channel->id).text);
+    return OK;
+}
+
+enum verifier { TOKEN, ESCROW, PERMIT2, CHANNEL };
 
 static const struct known_message {
     enum verifier verifier;
@@ -138,6 +154,7 @@ static const struct known_message {
      "PermitSingle(PermitDetails details,address spender,uint256 sigDeadline)"
      "PermitDetails(address token,uint160 amount,uint48 expiration,uint48 nonce)",
      read_permit2_allowance},
+    {CHANNEL, "Voucher", TYPED_VOUCHER, read_voucher},
     {ESCROW, "Vote", TYPED_VOTE, NULL},
     {ESCROW, "Decline", TYPED_DECLINE, NULL},
     {ESCROW, "Delivery", TYPED_DELIVERY, NULL},
@@ -176,6 +193,7 @@ static struct hash domain_of(struct arena *arena, const struct network *network,
     switch (verifier) {
     case TOKEN: *out_contract = network->token.address; return typed_token_domain(arena, network);
     case ESCROW: *out_contract = network->escrow; return typed_escrow_domain(arena, network);
+    case CHANNEL: *out_contract = network->channel; return typed_channel_domain(arena, network);
     case PERMIT2: *out_contract = permit2_address(); return permit2_domain(arena, network);
     }
     UNREACHABLE();

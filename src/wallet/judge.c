@@ -238,7 +238,5 @@ enum status judge_lifetime(const struct grant *grant, const struct intent *inten
 
 struct amount grant_remaining(const struct grant *grant, enum purse purse)
 {
-    struct amount remaining;
-
-    return amount_subtract(grant->pact.budgets[purse], grant->spent[purse], &remaining) ? remaining : AMOUNT_ZERO;
+    return amount_less(grant->pact.budgets[purse], grant->spent[purse]);
 }

@@ -4,16 +4,10 @@
 #include "base/text.h"
 #include "chain/token.h"
 #include "wallet/audit.h"
+#include "wallet/deposits.h"
 #include "wallet/stakes.h"
 
 enum { AUTHORIZATIONS_PER_ROUND = 200 };
-
-static struct amount less(struct amount left, struct amount right)
-{
-    struct amount difference;
-
-    return amount_subtract(left, right, &difference) ? difference : AMOUNT_ZERO;
-}
 
 enum status reclaim_give_back(struct books books, const char *pact_id, enum purse purse, struct amount amount,
                               const char *why, struct error *error)
@@ -23,7 +17,7 @@ enum status reclaim_give_back(struct books books, const char *pact_id, enum purs
     if (amount_is_zero(amount))
         return OK;
     TRY(ledger_find(books, pact_id, &grant, error));
-    grant.spent[purse] = less(grant.spent[purse], amount);
+    grant.spent[purse] = amount_less(grant.spent[purse], amount);
     TRY(ledger_save_spent(books, &grant, error));
 
     struct intent returned = {.pays = true, .purse = purse, .amount = amount, .payee = grant.account};
@@ -40,7 +34,7 @@ static enum status give_back_credit(struct books books, const char *pact_id, str
     TRY(credit_read(books, pact_id, spender, &credit, error));
     if (amount_compare(amount, credit.amount) > 0)
         amount = credit.amount;
-    credit.amount = less(credit.amount, amount);
+    credit.amount = amount_less(credit.amount, amount);
     TRY(credit_write(books, pact_id, spender, credit, error));
     return reclaim_give_back(books, pact_id, PURSE_TOKEN, amount, why, error);
 }
@@ -140,7 +134,7 @@ static enum status raise_gas(void *ledger, struct db_transaction *transaction, s
     if (call.pact == NULL)
         return OK;
 
-    struct amount more = less(cost, call.gas);
+    struct amount more = amount_less(cost, call.gas);
     TRY(ledger_find(books, call.pact, &grant, error));
     TRY(judge_budget(books.network, &grant, PURSE_GAS, more, error));
     INVARIANT(amount_add(grant.spent[PURSE_GAS], more, &grant.spent[PURSE_GAS]));
@@ -171,7 +165,7 @@ static enum status settle_gas(struct books books, const struct open_call *call, 
     struct grant grant;
 
     TRY(ledger_find(books, call->pact, &grant, error));
-    if (!amount_add(less(grant.spent[PURSE_GAS], call->gas), cost, &grant.spent[PURSE_GAS]))
+    if (!amount_add(amount_less(grant.spent[PURSE_GAS], call->gas), cost, &grant.spent[PURSE_GAS]))
         return FAIL(error, ERR_REMOTE, "BAD_REPLY", "the chain reports an absurd cost of gas");
     return ledger_save_spent(books, &grant, error);
 }
@@ -190,6 +184,7 @@ static enum status settle(void *ledger, struct db_transaction *transaction, stru
     TRY(books_run(books, SQL("DELETE FROM calls WHERE origin = $1", db_bytes(BYTES_OF(origin.bytes))), error));
     TRY(audit_append(books, (struct audit_entry){.event = events[fate], .pact = call.pact, .reference = hash.text},
                      error));
+    TRY(deposits_settle(books, call.pact, &call.intent, fate, error));
     if (fate == FATE_UNKNOWN)
         return OK;
     TRY(settle_gas(books, &call, receipt != NULL ? receipt->gas_cost : AMOUNT_ZERO, error));

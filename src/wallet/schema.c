@@ -105,6 +105,16 @@ static const char *const MIGRATIONS[] = {
     /* `due_s` is NULL once it has been delivered or given up. */
     "CREATE TABLE notices (id TEXT PRIMARY KEY, body TEXT NOT NULL, tries BIGINT NOT NULL, due_s BIGINT);"
     "CREATE INDEX due_notices ON notices (due_s) WHERE due_s IS NOT NULL;" OUTBOX_TABLES,
+
+    /* Money in channels that have not ended. `open_calls` counts those that add to it and whose fate is not known. */
+    "CREATE TABLE deposits ("
+    "    channel BYTEA PRIMARY KEY,"
+    "    contract BYTEA NOT NULL,"
+    "    pact TEXT NOT NULL,"
+    "    payee BYTEA NOT NULL,"
+    "    amount TEXT NOT NULL,"
+    "    open_calls BIGINT NOT NULL,"
+    "    turn BIGINT NOT NULL);",
 };
 
 const struct db_schema LEDGER_SCHEMA = {"wallet", MIGRATIONS, COUNT_OF(MIGRATIONS)};

@@ -1,6 +1,7 @@
 #include "wallet/spend.h"
 
 #include "base/text.h"
+#include "wallet/deposits.h"
 
 enum { DAY_S = 24 * 3600 };
 
@@ -125,7 +126,7 @@ static enum status assess_policy(struct books books, const struct grant *grant, 
     return OK;
 }
 
-enum status spend_assess(struct books books, struct grant *grant, const struct intent *intent, struct amount gas,
+enum status spend_assess(struct books books, struct grant *grant, struct intent *intent, struct amount gas,
                          struct assessment *out, struct error *error)
 {
     struct prepaid prepaid;
@@ -133,6 +134,7 @@ enum status spend_assess(struct books books, struct grant *grant, const struct i
     *out = (struct assessment){.gas = gas};
     TRY(ledger_refresh(books, grant, error));
     TRY(judge_alive(grant, books.now_s, error));
+    TRY(deposits_judge(books, grant, intent, error));
     TRY(judge_match(books.network, &grant->pact, intent, &out->policies, error));
     TRY(read_prepaid(books, grant->id, intent, out, &prepaid, error));
     for (size_t i = 0; i < grant->pact.policy_count; i++) {

@@ -31,9 +31,10 @@ struct assessment {
     struct tally next[POLICIES_MAX];
 };
 
-/* Changes nothing, but for bringing `grant` up to date. `gas` is the most that the request's gas could cost. */
-MUST_USE enum status spend_assess(struct books books, struct grant *grant, const struct intent *intent,
-                                  struct amount gas, struct assessment *out, struct error *error);
+/* Changes nothing, but for bringing `grant` up to date and filling in a channel's payee.
+ * `gas` is the most that the request's gas could cost. */
+MUST_USE enum status spend_assess(struct books books, struct grant *grant, struct intent *intent, struct amount gas,
+                                  struct assessment *out, struct error *error);
 /* In the writer's turn that assessed it, so no two requests can both take the last of a budget. Nothing may be signed
  * for the caller until that has been committed. */
 MUST_USE enum status spend_charge(struct books books, struct grant *grant, const struct intent *intent,

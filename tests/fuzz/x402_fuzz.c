@@ -8,12 +8,14 @@ static const struct network NETWORK = {.chain_id = 84532, .token = {.address = {
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)
 {
     struct arena arena = {0};
-    struct x402_request request;
+    struct x402_claim request;
     struct error error;
     json_t *json;
 
     if (json_parse(&arena, (struct bytes){input, length}, &json, &error) == OK) {
         if (x402_read_request(field_root(&arena, json, ""), &NETWORK, &request, &error) == OK) {
+            transfer_recognise(&arena, &NETWORK, &request.payment);
+
             struct bytes data = transfer_call(&arena, &NETWORK, &request.payment).data;
 
             INVARIANT(abi_has_selector(data, TOKEN_RELAY_VRS) || abi_has_selector(data, TOKEN_RELAY_BYTES));

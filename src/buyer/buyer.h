@@ -1,0 +1,74 @@
+/* Fetches a URL, paying by x402 or MPP if it must. docs/pay.md is the manual.
+ *
+ * A purchase is on disk before anything is signed for it. One that is left unfinished, by a failure or by kill -9, is
+ * taken up by the next identical request, with the payment that it already has. */
+#ifndef TALLYROD_BUYER_BUYER_H
+#define TALLYROD_BUYER_BUYER_H
+
+#include "db/db.h"
+#include "market/market.h"
+
+enum { BUYER_REPLY_BYTES_MAX = 256 << 20, BUYER_REPLIES_KEPT_S = 7 * 24 * 3600 };
+
+struct buyer {
+    const struct market *market;
+    const struct http_guard *guard; /* for URLs that a model or a stranger chose; or NULL */
+    struct db *db;
+    const char *folder;
+};
+
+/* For a market that has joined, and has a state folder. The arena closes it. */
+MUST_USE enum status buyer_open(struct arena *arena, const struct market *market, const struct http_guard *guard,
+                                struct buyer *out, struct error *error);
+
+struct wish {
+    const char *method;
+    const char *url;
+    const char *const *headers; /* NULL-terminated lines */
+    const struct spool *body;
+
+    struct amount max;
+    struct amount deposit; /* to put in a channel at a time; zero for what the seller suggests, up to `max` */
+    unsigned protocols;
+
+    const char *request_id; /* under which it is bought once, ever; or NULL */
+    int64_t once_in_s;      /* with no id: for this long, the same request gets the same reply; or 0 */
+    int64_t timeout_s;      /* of a stall */
+    int64_t patience_s;     /* how long to go on asking while the outcome is unknown */
+    struct sink live;       /* for a stream, as it comes; it may have no `write` */
+};
+
+/* Makes a wish's request from what a person or a model wrote. `method` and `body` may be NULL. */
+MUST_USE enum status wish_read(struct arena *arena, const char *method, const char *url, struct field headers,
+                               const struct spool *body, struct wish *out, struct error *error);
+
+struct goods {
+    unsigned status_code; /* 0 if there is no reply */
+    const char *content_type;
+    int fd;               /* of the body */
+    bool was_shown;       /* all of it went to the wish's `live` */
+    bool is_repeat;       /* it was bought before */
+    json_t *payment;      /* as the history has it; NULL if nothing was signed */
+    struct error trouble; /* if its status is not OK: the reply is an error, or a stream that was cut short */
+    struct purchase *purchase;
+};
+
+/* OK means that there is a reply. The purchase stays ours until the arena is reset. */
+MUST_USE enum status buyer_fetch(const struct buyer *buyer, struct arena *arena, const struct wish *wish,
+                                 struct goods *out, struct error *error);
+/* Call it once the goods have been handed over. Until then, the same request would get them again. */
+MUST_USE enum status buyer_finish(const struct buyer *buyer, struct arena *arena, const struct wish *wish,
+                                  const struct goods *goods, struct error *error);
+
+/* The newest first, older than the purchase `before` if that is not NULL. Undecided ones are checked with the chain. */
+MUST_USE enum status buyer_history(const struct buyer *buyer, struct arena *arena, const char *before, int64_t limit,
+                                   json_t **out, struct error *error);
+/* Each is checked with the chain. */
+MUST_USE enum status buyer_list_channels(const struct buyer *buyer, struct arena *arena, json_t **out,
+                                         struct error *error);
+/* Asks the seller to close it; or if `is_forced`, the contract, which needs no record of the channel. Once the
+ * contract's grace period is over, it withdraws. Gives the channel as the list has it. */
+MUST_USE enum status buyer_close_channel(const struct buyer *buyer, struct arena *arena, struct hash id, bool is_forced,
+                                         json_t **out, struct error *error);
+
+#endif

@@ -1,0 +1,143 @@
+#include "buyer/funding.h"
+
+#include "base/text.h"
+#include "codec/json.h"
+#include "market/payment.h"
+
+static struct contract_call funding_call(const struct dealing *dealing)
+{
+    const struct network *network = dealing->buyer->market->network;
+    const struct own_channel *channel = &dealing->channel;
+    struct arena *arena = dealing->arena;
+
+    if (!amount_is_zero(channel->deposit))
+        return eth_function(arena, network->channel, CHANNEL_TOP_UP,
+                            ABI_TUPLE(arena, abi_hash(channel->id), abi_amount(channel->adding)));
+    return eth_function(arena, network->channel, CHANNEL_OPEN,
+                        ABI_TUPLE(arena, abi_address(channel->payee), abi_address(network->token.address),
+                                  abi_amount(channel->adding), abi_hash(channel->salt), abi_integer(0)));
+}
+
+/* `purpose` makes its request id, or is NULL for a fresh one. */
+static enum status transact(const struct dealing *dealing, struct contract_call call, const char *purpose,
+                            struct receipt *out, struct error *error)
+{
+    struct market market = *dealing->buyer->market;
+
+    if (purpose != NULL)
+        market.wallet.request_id =
+            text_format(dealing->arena, "%s %s", hash_format(dealing->channel.request_id).text, purpose);
+    return market_transact(&market, dealing->arena, call, out, error);
+}
+
+/* An earlier try's allowance may still be on its way, or may have gone into another channel since. */
+static enum status allow(const struct dealing *dealing, struct error *error)
+{
+    const struct market *market = dealing->buyer->market;
+    const struct network *network = market->network;
+    struct arena *arena = dealing->arena;
+    struct abi_value spender = abi_address(network->channel);
+    const char *const purposes[] = {"allowance", NULL};
+
+    for (size_t i = 0; i < COUNT_OF(purposes); i++) {
+        struct abi_value allowance;
+        struct receipt receipt;
+
+        TRY(eth_read(market->chain, arena,
+                     eth_function(arena, network->token.address, "allowance(address,address)",
+                                  ABI_TUPLE(arena, abi_address(market->account), spender)),
+                     "(uint256)", &allowance, error));
+        if (u256_compare(allowance.items[0].word, u256_from_amount(dealing->channel.adding)) >= 0)
+            break;
+        TRY(transact(dealing,
+                     eth_function(arena, network->token.address, "approve(address,uint256)",
+                                  ABI_TUPLE(arena, spender, abi_amount(dealing->channel.adding))),
+                     purposes[i], &receipt, error));
+    }
+    return OK;
+}
+
+/* The call is tried first. So one that was sent before is only waited for, and one that the Pact denies or holds costs
+ * no allowance. Without an allowance it fails in the wallet's dry run, which costs nothing. */
+static enum status send_deposit(const struct dealing *dealing, struct receipt *out, struct error *error)
+{
+    struct arena lock = {0};
+    /* An account has one allowance for all its channels. */
+    enum status status = purchase_lock(dealing->buyer, &lock, "allowance", true, error);
+
+    if (status == OK)
+        status = transact(dealing, funding_call(dealing), "deposit", out, error);
+    if (status == ERR_REVERTED) {
+        status = market_check_token(dealing->buyer->market, dealing->arena, dealing->channel.adding,
+                                    "the channel's deposit", error);
+        if (status == OK)
+            status = allow(dealing, error);
+        if (status == OK)
+            status = transact(dealing, funding_call(dealing), "deposit", out, error);
+    }
+    arena_reset(&lock);
+    return status;
+}
+
+static enum status deposit(struct dealing *dealing, struct error *error)
+{
+    struct own_channel *channel = &dealing->channel;
+    struct receipt receipt;
+    struct error failure;
+    enum status status = send_deposit(dealing, &receipt, &failure);
+
+    if (status == OK) {
+        channel->funding_hash = receipt.transaction;
+        INVARIANT(amount_add(channel->deposit, channel->adding, &channel->deposit));
+    } else if (status == ERR_DENIED || status == ERR_REVERTED || error_is(&failure, "NOT_ENOUGH_TOKEN")) {
+        channel->adding = AMOUNT_ZERO;
+    }
+    TRY(own_channel_save(dealing->buyer, dealing->arena, channel, NULL, error));
+    return status == OK ? OK : (*error = failure).status;
+}
+
+static enum status announce(struct dealing *dealing, struct error *error)
+{
+    struct own_channel *channel = &dealing->channel;
+    bool is_opening = amount_compare(channel->adding, channel->deposit) == 0;
+    struct arena *arena = dealing->arena;
+    struct http_result reply;
+    struct voucher nothing;
+
+    if (is_opening)
+        TRY(voucher_sign(dealing, AMOUNT_ZERO, &nothing, error));
+
+    json_t *payload = voucher_payload(dealing, is_opening ? "open" : "topUp", is_opening ? &nothing : NULL);
+    json_put(payload, "type", json_make(arena, "s", "hash"));
+    json_put(payload, "hash", json_make(arena, "s", hash_format(channel->funding_hash).text));
+    if (is_opening)
+        json_put(payload, "salt", json_make(arena, "s", hash_format(channel->salt).text));
+    else
+        json_put(payload, "additionalDeposit", protocol_units(arena, channel->adding));
+    TRY(voucher_tell(dealing, payload, &reply, error));
+    channel->adding = AMOUNT_ZERO;
+    channel->funding_hash = (struct hash){0};
+    return own_channel_save(dealing->buyer, arena, channel, NULL, error);
+}
+
+static enum status finish_adding(struct dealing *dealing, struct error *error)
+{
+    if (amount_is_zero(dealing->channel.adding))
+        return OK;
+    if (hash_is_zero(dealing->channel.funding_hash))
+        TRY(deposit(dealing, error));
+    return announce(dealing, error);
+}
+
+enum status funding_cover(struct dealing *dealing, struct amount total, struct amount step, struct error *error)
+{
+    struct own_channel *channel = &dealing->channel;
+
+    TRY(finish_adding(dealing, error));
+    if (amount_compare(total, channel->deposit) <= 0)
+        return OK;
+    channel->adding = amount_larger(amount_less(total, channel->deposit), step);
+    channel->request_id = hash_random();
+    TRY(own_channel_save(dealing->buyer, dealing->arena, channel, NULL, error));
+    return finish_adding(dealing, error);
+}

@@ -1,0 +1,109 @@
+/* The buyer's folder: its database, and the replies that it keeps. The tables belong to purchase.c and own_channel.c.
+ */
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "buyer/purchase.h"
+
+/* Amounts are base units as decimal text. */
+static const char *const MIGRATIONS[] = {
+    "CREATE TABLE purchases ("
+    "    number INTEGER PRIMARY KEY,"
+    "    id TEXT NOT NULL UNIQUE,"
+    "    key BYTEA NOT NULL,"
+    "    request_hash BYTEA NOT NULL,"
+    "    method TEXT NOT NULL,"
+    "    url TEXT NOT NULL,"
+    "    created_s BIGINT NOT NULL,"
+    "    state BIGINT NOT NULL,"
+    "    protocol BIGINT NOT NULL,"
+    "    payee BYTEA NOT NULL,"
+    "    price TEXT NOT NULL,"
+    "    terms TEXT NOT NULL,"
+    "    amount TEXT NOT NULL,"
+    "    payment BYTEA NOT NULL,"
+    "    first_block BIGINT NOT NULL,"
+    "    channel BYTEA,"
+    "    header TEXT,"
+    "    transaction_hash BYTEA,"
+    "    receipt TEXT,"
+    "    status_code BIGINT NOT NULL,"
+    "    content_type TEXT,"
+    "    interruption TEXT);"
+    "CREATE INDEX purchases_by_key ON purchases (key, state);"
+    "CREATE INDEX purchases_by_channel ON purchases (channel, state) WHERE channel IS NOT NULL;"
+
+    "CREATE TABLE channels ("
+    "    number INTEGER PRIMARY KEY,"
+    "    id BYTEA NOT NULL UNIQUE,"
+    "    origin TEXT NOT NULL,"
+    "    payee BYTEA NOT NULL,"
+    "    salt BYTEA NOT NULL,"
+    "    url TEXT NOT NULL,"
+    "    challenge TEXT NOT NULL,"
+    "    state BIGINT NOT NULL,"
+    "    deposit TEXT NOT NULL,"
+    "    spent TEXT NOT NULL,"
+    "    highest TEXT NOT NULL,"
+    "    highest_signature BYTEA,"
+    "    adding TEXT NOT NULL,"
+    "    request_id BYTEA,"
+    "    funding_hash BYTEA);"
+    "CREATE INDEX channels_by_seller ON channels (origin, payee, state);",
+};
+
+static const struct db_schema SCHEMA = {"buyer", MIGRATIONS, COUNT_OF(MIGRATIONS)};
+
+/* One that has not been handed over stays, however old it is. */
+static enum status drop_if_old(const struct buyer *buyer, struct arena *arena, const char *id, struct error *error)
+{
+    const char *path = purchase_reply_path(buyer, arena, id);
+    struct purchase purchase;
+    struct stat facts;
+
+    if (stat(path, &facts) != 0 || facts.st_mtime > clock_now_s() - BUYER_REPLIES_KEPT_S)
+        return OK;
+
+    enum status status = purchase_find(buyer, arena, id, &purchase, error);
+    if (status == OK && purchase.state == PURCHASE_RECEIVED)
+        return OK;
+    return status == OK || status == ERR_NOT_FOUND ? file_remove(path, error) : status;
+}
+
+/* Once a day, since it reads the whole folder. */
+static enum status drop_old_replies(const struct buyer *buyer, struct arena *arena, struct error *error)
+{
+    const char *mark = path_join(arena, buyer->folder, "tidied");
+    const char **ids;
+    struct stat facts;
+
+    if (stat(mark, &facts) == 0 && facts.st_mtime > clock_now_s() - BUYER_REPLIES_KEPT_S / 7)
+        return OK;
+    TRY(file_write(mark, (struct bytes){0}, error));
+    TRY(folder_list(arena, path_join(arena, buyer->folder, "replies"), &ids, error));
+    for (enum status status = OK; *ids != NULL; ids++) {
+        struct arena scratch = {0};
+
+        status = drop_if_old(buyer, &scratch, *ids, error);
+        arena_reset(&scratch);
+        TRY(status);
+    }
+    return OK;
+}
+
+enum status buyer_open(struct arena *arena, const struct market *market, const struct http_guard *guard,
+                       struct buyer *out, struct error *error)
+{
+    if (market->state_folder == NULL)
+        return FAIL_HINT(error, ERR_INPUT, "MISSING_SETTING", "give --state-dir",
+                         "a buyer needs a folder for its records");
+    *out = (struct buyer){.market = market, .guard = guard};
+    out->folder = text_format(arena, "%s/%s/buyer", network_folder(arena, market->network, market->state_folder),
+                              address_format(market->account).text);
+    TRY(folder_create(path_join(arena, out->folder, "replies"), error));
+    TRY(db_open(path_join(arena, out->folder, "purchases.db"), &SCHEMA, &out->db, error));
+    db_close_with(arena, out->db);
+    return drop_old_replies(out, arena, error);
+}

@@ -1,0 +1,12 @@
+/* What a gate says of itself, free. Each handler's service is the gate. */
+#ifndef TALLYROD_GATE_ABOUT_H
+#define TALLYROD_GATE_ABOUT_H
+
+#include "http/server.h"
+
+MUST_USE enum status gate_get_health(void *service, struct http_request *request, struct error *error);
+MUST_USE enum status gate_get_manifest(void *service, struct http_request *request, struct error *error);
+/* OpenAPI, with the prices of MPP's discovery extension. */
+MUST_USE enum status gate_get_discovery(void *service, struct http_request *request, struct error *error);
+
+#endif

@@ -1,0 +1,42 @@
+/* The gates' database. All the gates of one payee share it, so that a payment or a voucher is served once among them.
+ * Its tables belong to sales.c, tabs.c and earnings.c. */
+#ifndef TALLYROD_GATE_STORE_H
+#define TALLYROD_GATE_STORE_H
+
+#include "chain/network.h"
+#include "db/db.h"
+#include "gate/tab.h"
+#include "pay/turns.h"
+
+struct store {
+    struct db *db;
+    const char *folder;
+    struct hash secret; /* that offers are signed with */
+    int64_t holder;     /* this process's number, never 0: the slot that it has locked */
+    struct turns *turns;
+    int64_t keep_s; /* how long a finished sale is kept */
+    struct tab_habits habits;
+};
+
+/* One transaction on it. */
+struct entry {
+    const struct store *store;
+    struct db_transaction *transaction;
+    struct arena *arena;
+};
+
+const char *store_folder(struct arena *arena, const char *state_folder, const struct network *network,
+                         struct address payee);
+/* The arena closes it. */
+MUST_USE enum status store_open(struct arena *arena, const char *folder, struct store *out, struct error *error);
+/* Whether the process with that number still runs. */
+bool store_holder_lives(const struct store *store, struct arena *arena, int64_t holder);
+
+/* End it with db_end. */
+MUST_USE enum status store_begin(const struct store *store, struct arena *arena, enum db_access access,
+                                 struct entry *out, struct error *error);
+MUST_USE enum status entry_run(struct entry entry, struct db_statement statement, struct error *error);
+MUST_USE enum status entry_query(struct entry entry, struct db_statement statement, struct db_rows *out,
+                                 struct error *error);
+
+#endif
