@@ -163,7 +163,8 @@ enum status routes_read(struct field list, const struct route *rest, struct asse
     return OK;
 }
 
-static const char *decode(struct arena *arena, const char *path)
+/* If `is_literal`, only a bare slash ends a segment: what else might becomes %, which no pattern has. */
+static const char *decode(struct arena *arena, const char *path, bool is_literal)
 {
     char *decoded = ARENA_NEW(arena, char, strlen(path) + 1);
 
@@ -171,21 +172,25 @@ static const char *decode(struct arena *arena, const char *path)
         bool is_escape = path[0] == '%' && hex_digit_value(path[1]) >= 0 && hex_digit_value(path[2]) >= 0;
 
         *next = (char)(is_escape ? hex_digit_value(path[1]) * 16 + hex_digit_value(path[2]) : *path);
+        if (is_literal && (*next == '\\' || *next == ';' || (*next == '/' && is_escape)))
+            *next = '%';
+        else if (*next == '\\')
+            *next = '/';
         path += is_escape ? 3 : 1;
     }
     return decoded;
 }
 
-/* As the most forgiving server would read it: with either slash, and no ";parameters" or empty segments. NULL if it has
+/* As the most forgiving server would read it: with no ";parameters" or empty segments. NULL if it has
  * a segment of dots. */
 static const char *loosen(struct arena *arena, const char *decoded)
 {
     struct buffer loose = {.arena = arena};
 
-    for (const char *at = decoded; *at != '\0'; at += strcspn(at, "/\\")) {
-        at += strspn(at, "/\\");
+    for (const char *at = decoded; *at != '\0'; at += strcspn(at, "/")) {
+        at += strspn(at, "/");
 
-        size_t length = strcspn(at, "/\\;");
+        size_t length = strcspn(at, "/;");
         while (length > 0 && isspace((unsigned char)at[length - 1]))
             length--;
         if (length > 0 && length <= 2 && strspn(at, ".") >= length)
@@ -196,14 +201,13 @@ static const char *loosen(struct arena *arena, const char *decoded)
     return buffer_text(&loose);
 }
 
-enum status routes_find(struct routes routes, struct arena *arena, const char *method, const char *path,
-                        const struct route **out, struct error *error)
+static enum status find_first(struct routes routes, struct arena *arena, const char *method, const char *decoded,
+                              const struct route **out, struct error *error)
 {
-    const char *decoded = decode(arena, path);
     const char *loose = loosen(arena, decoded);
 
-    if (path[0] != '/' || strchr(path, '#') != NULL || loose == NULL)
-        return FAIL(error, ERR_INPUT, "BAD_PATH", "the path must start with /, and have no # and no . or .. segment");
+    if (loose == NULL)
+        return FAIL(error, ERR_INPUT, "BAD_PATH", "the path must have no . or .. segment");
 
     const char *slashed = text_format(arena, "%s/", loose);
     for (size_t i = 0; i < routes.count; i++) {
@@ -216,5 +220,22 @@ enum status routes_find(struct routes routes, struct arena *arena, const char *m
             return OK;
     }
     *out = NULL;
+    return OK;
+}
+
+enum status routes_find(struct routes routes, struct arena *arena, const char *method, const char *path,
+                        const struct route **out, struct error *error)
+{
+    const struct route *literal;
+
+    if (path[0] != '/' || strchr(path, '#') != NULL)
+        return FAIL(error, ERR_INPUT, "BAD_PATH", "the path must start with /, and have no #");
+    TRY(find_first(routes, arena, method, decode(arena, path, false), out, error));
+    if (strpbrk(path, "%;\\") == NULL)
+        return OK;
+    TRY(find_first(routes, arena, method, decode(arena, path, true), &literal, error));
+    if (literal != NULL &&
+        (*out == NULL ? !amount_is_zero(literal->price) : amount_compare(literal->price, (*out)->price) > 0))
+        *out = literal;
     return OK;
 }

@@ -32,8 +32,8 @@ MUST_USE enum status route_read_terms(struct field price, struct field unit, str
                                       struct route *out, struct error *error);
 
 /* The first that fits a path as it was sent, or NULL. Servers differ on which spellings of a path are the same, so a
- * route with a price takes them all, and a free one only its own. A path that could climb out of its route is
- * ERR_INPUT, with the code BAD_PATH. */
+ * route with a price takes them all, and a free one only its own. They also differ on whether %2F ends a segment, so
+ * the dearer reading counts. A path that could climb out of its route is ERR_INPUT, with the code BAD_PATH. */
 MUST_USE enum status routes_find(struct routes routes, struct arena *arena, const char *method, const char *path,
                                  const struct route **out, struct error *error);
 
