@@ -32,7 +32,7 @@ struct wish {
     unsigned protocols;
 
     const char *request_id; /* under which it is bought once, ever; or NULL */
-    int64_t once_in_s;      /* with no id: for this long, the same request gets the same reply; or 0 */
+    int64_t once_in_s;      /* with no id: for this long after its reply, the same request gets it again; or 0 */
     int64_t timeout_s;      /* of a stall */
     int64_t patience_s;     /* how long to go on asking while the outcome is unknown */
     struct sink live;       /* for a stream, as it comes; it may have no `write` */

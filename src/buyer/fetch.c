@@ -68,7 +68,10 @@ static enum status pursue(struct courier *courier, struct error *error)
 
 static void explain_error_reply(const struct courier *courier, struct error *trouble)
 {
-    error_set(trouble, ERR_REMOTE, "HTTP_ERROR", "the seller answered with HTTP status %u", courier->reply.status_code);
+    const char *location = http_result_header(courier->arena, &courier->reply, "Location");
+
+    error_set(trouble, ERR_REMOTE, "HTTP_ERROR", "the seller answered with HTTP status %u%s%.500s",
+              courier->reply.status_code, location != NULL ? ", and points to " : "", location != NULL ? location : "");
     if (courier->purchase->state == PURCHASE_UNANSWERED)
         error_set_hint(trouble, "it was paid for; the same request tries again with that payment");
     else if (courier->purchase->state == PURCHASE_SENT)
@@ -149,8 +152,10 @@ static enum status review_idle(const struct buyer *buyer, struct arena *arena, s
                                struct error *error)
 {
     struct arena lock = {0};
-    enum status status = purchase_lock(buyer, &lock, purchase->id, false, error);
+    enum status status = purchase_lock_choice(buyer, &lock, purchase->key, false, error);
 
+    if (status == OK)
+        status = purchase_lock(buyer, &lock, purchase->id, false, error);
     if (status == OK)
         status = purchase_find(buyer, arena, purchase->id, purchase, error);
     if (status == OK)

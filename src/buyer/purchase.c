@@ -90,11 +90,12 @@ enum status purchase_write(struct db_transaction *transaction, struct arena *are
         SQL("INSERT INTO purchases (id, key, request_hash, method, url, created_s, state, protocol, payee, price, "
             "terms,"
             "     amount, payment, first_block, channel, header, transaction_hash, receipt, status_code, content_type,"
-            "     interruption)"
-            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)"
+            "     interruption, saved_s)"
+            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21,"
+            "     $22)"
             " ON CONFLICT (id) DO UPDATE SET state = $7, terms = $11, amount = $12, payment = $13, channel = $15,"
             "     header = $16, transaction_hash = $17, receipt = $18, status_code = $19, content_type = $20,"
-            "     interruption = $21",
+            "     interruption = $21, saved_s = $22",
             db_text(purchase->id), db_hash(&purchase->key), db_hash(&purchase->request_hash), db_text(purchase->method),
             db_text(purchase->url), db_integer(purchase->created_s), db_integer(purchase->state),
             db_integer(quote->protocol), db_address(&quote->payee), db_amount(arena, quote->price),
@@ -102,7 +103,7 @@ enum status purchase_write(struct db_transaction *transaction, struct arena *are
             db_bytes(transfer_encode(arena, &purchase->payment)), db_integer(purchase->first_block),
             db_hash(&purchase->channel), db_text(purchase->header), db_hash(&purchase->transaction),
             db_json(arena, purchase->receipt), db_integer(purchase->status_code), db_text(purchase->content_type),
-            db_json(arena, purchase->interruption)),
+            db_json(arena, purchase->interruption), db_integer(clock_now_s())),
         error);
 }
 
@@ -128,6 +129,12 @@ enum status purchase_lock(const struct buyer *buyer, struct arena *arena, const 
             return status;
         TRY(stop_or_sleep(LOCK_POLL_MS, error));
     }
+}
+
+enum status purchase_lock_choice(const struct buyer *buyer, struct arena *arena, struct hash key, bool waits,
+                                 struct error *error)
+{
+    return purchase_lock(buyer, arena, text_format(arena, "choice %s", hash_format(key).text), waits, error);
 }
 
 /* Its user and password are no part of the history. */
@@ -182,7 +189,7 @@ static enum status hash_request(const struct wish *wish, struct hash *out, struc
 }
 
 /* One that another process has locked is a purchase of its own, and one that has moved on since the list was read is
- * over. A wish that is bought once has its key locked, so all that it waits for is a look at the history. */
+ * over. A wish that is bought once waits for it instead. */
 static enum status resume_one(const struct buyer *buyer, struct arena *arena, struct db_rows ids, bool is_once,
                               struct purchase *purchase, struct error *error)
 {
@@ -211,6 +218,7 @@ enum status purchase_take(const struct buyer *buyer, struct arena *arena, const 
 {
     bool is_once = wish->request_id != NULL || wish->once_in_s > 0;
     int64_t since_s = wish->request_id != NULL ? 0 : is_once ? clock_now_s() - wish->once_in_s : INT64_MAX;
+    struct arena choice = {0};
     struct db_rows ids;
 
     *out = (struct purchase){.method = wish->method, .url = public_part(arena, wish->url)};
@@ -220,10 +228,15 @@ enum status purchase_take(const struct buyer *buyer, struct arena *arena, const 
         TRY(purchase_lock(buyer, arena, hash_format(out->key).text, true, error));
     TRY(db_read(
         buyer->db, arena,
-        SQL("SELECT id FROM purchases WHERE key = $1 AND (state < $2 OR created_s >= $3) ORDER BY state, number DESC",
+        SQL("SELECT id FROM purchases WHERE key = $1 AND (state < $2 OR saved_s >= $3) ORDER BY state, number DESC",
             db_hash(&out->key), db_integer(PURCHASE_DONE), db_integer(since_s)),
         &ids, error));
-    return resume_one(buyer, arena, ids, is_once, out, error);
+
+    enum status status = !is_once && ids.count > 0 ? purchase_lock_choice(buyer, &choice, out->key, true, error) : OK;
+    if (status == OK)
+        status = resume_one(buyer, arena, ids, is_once, out, error);
+    arena_reset(&choice);
+    return status;
 }
 
 const char *purchase_reply_path(const struct buyer *buyer, struct arena *arena, const char *id)

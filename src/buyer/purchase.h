@@ -43,6 +43,10 @@ struct purchase {
 /* Locks a name within the buyer's folder until the arena is reset. With `waits` false: ERR_CONFLICT, LOCKED. */
 MUST_USE enum status purchase_lock(const struct buyer *buyer, struct arena *arena, const char *name, bool waits,
                                    struct error *error);
+/* The same for all purchases with that key. Whoever locks one only to look at it holds this first, so that a retry
+ * does not take it for another process's, and pay again. */
+MUST_USE enum status purchase_lock_choice(const struct buyer *buyer, struct arena *arena, struct hash key, bool waits,
+                                          struct error *error);
 /* Takes and locks the purchase that this wish must go on with, or else a new one, whose state is PURCHASE_NONE. */
 MUST_USE enum status purchase_take(const struct buyer *buyer, struct arena *arena, const struct wish *wish,
                                    struct purchase *out, struct error *error);

@@ -17,6 +17,7 @@ static const char *const MIGRATIONS[] = {
     "    method TEXT NOT NULL,"
     "    url TEXT NOT NULL,"
     "    created_s BIGINT NOT NULL,"
+    "    saved_s BIGINT NOT NULL,"
     "    state BIGINT NOT NULL,"
     "    protocol BIGINT NOT NULL,"
     "    payee BYTEA NOT NULL,"

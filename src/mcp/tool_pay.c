@@ -62,6 +62,9 @@ static enum status paid_fetch(struct call *call, json_t **out, struct error *err
 
     TRY(read_wish(call, &wish, error));
     TRY(file_view_read(call, &view, error));
+    /* A later piece belongs to the reply that was bought, however long ago. */
+    if (view.offset > 0)
+        wish.once_in_s = BUYER_REPLIES_KEPT_S;
     TRY(call_join(call, error));
     TRY(buyer_open(call->arena, &call->market, &call->settings->guard, &buyer, error));
     call_tell(call, "Asking the seller, and paying if it asks for no more than the limit.");
