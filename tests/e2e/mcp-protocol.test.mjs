@@ -57,7 +57,7 @@ test("each tool says what it does to the world, and those that publish say so", 
   );
   assert.equal(
     where(({ annotations }) => annotations.destructiveHint),
-    "post_job accept_job reveal_accept deliver_work cast_vote release finalize dispute challenge refund",
+    "post_job accept_job reveal_accept deliver_work cast_vote release finalize dispute challenge refund paid_fetch",
   );
   assert.equal(
     where(({ description }) => description.includes("PUBLIC")),
