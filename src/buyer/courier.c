@@ -15,7 +15,7 @@ enum { FIRST_PAUSE_MS = 200, PAUSE_MS_MAX = 3000 };
 
 bool courier_has_goods(const struct courier *courier)
 {
-    return courier->reply.status_code != 0 && courier->reply.status_code < 400;
+    return protocol_is_goods(courier->reply.status_code);
 }
 
 /* Until a payment is sent, the reply is nobody's loss, and needs no name. */

@@ -178,7 +178,8 @@ static enum status hash_request(const struct wish *wish, struct hash *out, struc
     keccak_add_text(&state, wish->method);
     keccak_add_text(&state, wish->url);
     for (const char *const *line = wish->headers; *line != NULL; line++) {
-        if (!is_incidental(*line))
+        /* A reply that is given again must not be another user's. */
+        if (!is_incidental(*line) || (wish->once_in_s > 0 && wish->request_id == NULL))
             keccak_add_text(&state, *line);
     }
     keccak_add_text(&state, "");

@@ -1,5 +1,6 @@
 #include "chain/sender_parts.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "codec/hex.h"
 #include "codec/json.h"
@@ -8,6 +9,7 @@
 /* The state can change between the estimate and the block: a vote estimated as the first may land as the deciding
  * one. Gas that is not used is not paid for. */
 enum { GAS_MARGIN_PERCENT = 25, GAS_MARGIN_FLAT = 25000, GAS_ESTIMATE_MAX = 2000000 };
+enum { STREAK_MS = 500 };
 
 struct attempt attempt_sign(struct arena *arena, const struct transaction *transaction, const struct key *key)
 {
@@ -140,30 +142,47 @@ enum status sender_check_funds(const struct sender *sender, struct arena *arena,
     return eth_check_gas(sender->rpc, arena, sender->account, needed, error);
 }
 
-enum status sender_prepare(const struct sender *sender, struct arena *arena, struct contract_call call,
-                           struct amount value, struct attempt *out, json_t **out_revert, struct error *error)
+static enum status start_streak(const struct sender *sender, struct arena *arena, struct sender_streak *out,
+                                struct error *error)
+{
+    struct backlog backlog;
+
+    TRY(sender_catch_up(sender, arena, &backlog, error));
+    TRY(sender_fees(sender, arena, &out->fees, error));
+    TRY(eth_balance(sender->rpc, arena, sender->account, &out->funds, error));
+    out->next_nonce = backlog.free_nonce;
+    /* After a gap, the next nonce is one that is already in use. */
+    out->good_until_ms = backlog.has_gap ? 0 : clock_monotonic_ms() + STREAK_MS;
+    return OK;
+}
+
+enum status sender_prepare(const struct sender *sender, struct sender_streak *streak, struct arena *arena,
+                           struct contract_call call, struct amount value, struct attempt *out, json_t **out_revert,
+                           struct error *error)
 {
     struct transaction transaction = {
         .chain_id = sender->chain_id, .to = call.to, .value = u256_from_amount(value), .data = call.data};
-    struct backlog backlog;
     struct attempts same;
-    struct fees fees;
 
-    TRY(sender_catch_up(sender, arena, &backlog, error));
-    TRY(sender_fees(sender, arena, &fees, error));
+    if (clock_monotonic_ms() >= streak->good_until_ms)
+        TRY(start_streak(sender, arena, streak, error));
     if (!amount_is_zero(value))
         TRY(eth_check_gas(sender->rpc, arena, sender->account, value, error));
     TRY(estimate_gas(sender, arena, &transaction, out_revert, error));
-    transaction.nonce = backlog.free_nonce;
-    transaction.max_priority_fee_per_gas = fees.tip_per_gas;
-    transaction.max_fee_per_gas = fees.max_per_gas;
+    transaction.nonce = streak->next_nonce++;
+    transaction.max_priority_fee_per_gas = streak->fees.tip_per_gas;
+    transaction.max_fee_per_gas = streak->fees.max_per_gas;
     /* A call that the chain refused would be signed to the same bytes again, and each call needs a hash of its own. */
     do {
         *out = attempt_sign(arena, &transaction, sender->key);
         TRY(outbox_read_kin(sender->db, arena, out->hash, &same, error));
         transaction.gas++;
     } while (same.count > 0);
-    out->sent_block = fees.block;
+    out->sent_block = streak->fees.block;
+    if (amount_subtract(streak->funds, value, &streak->funds) &&
+        amount_subtract(streak->funds, attempt_gas_cost(out), &streak->funds))
+        return OK;
+    streak->good_until_ms = 0;
     return sender_check_funds(sender, arena, out, error);
 }
 

@@ -49,10 +49,20 @@ struct attempt attempt_sign(struct arena *arena, const struct transaction *trans
 /* The most that its gas can cost. */
 struct amount attempt_gas_cost(const struct attempt *attempt);
 
+/* What the chain said for one call, which those queued behind it can go by, so that each costs two requests and not
+ * six. Zero it whenever the account's next transaction may not follow straight on the last that was prepared. */
+struct sender_streak {
+    int64_t good_until_ms;
+    int64_t next_nonce;
+    struct fees fees;
+    struct amount funds; /* less all that those calls could cost */
+};
+
 /* Simulates the call, checks that the account can pay for it, and signs it. Record it with outbox_add. If the
  * simulation reverts, `out_revert` is the chain's own error object, for clients that decode it themselves. */
-MUST_USE enum status sender_prepare(const struct sender *sender, struct arena *arena, struct contract_call call,
-                                    struct amount value, struct attempt *out, json_t **out_revert, struct error *error);
+MUST_USE enum status sender_prepare(const struct sender *sender, struct sender_streak *streak, struct arena *arena,
+                                    struct contract_call call, struct amount value, struct attempt *out,
+                                    json_t **out_revert, struct error *error);
 /* OK if the chain took the transaction, or gave no answer and will get it later. If the chain refuses it, that is
  * ERR_REMOTE, and the next transaction will have its nonce. A provider can pass on what it claims to refuse, so the
  * call stays open like any other until that nonce is confirmed. If nothing else uses it, sender_tend cancels it. */

@@ -150,7 +150,7 @@ const struct command COMMANDS[] = {
           OPTION_PRICE, OPTION_UNIT, OPTION_SETTLE, OPTION_ROUTES, OPTION_PAY_TO, OPTION_FACILITATOR,
           OPTION_FACILITATOR_TOKEN, OPTION_PROTOCOLS, OPTION_PAYMENT_ID, OPTION_SETTLE_WAIT, OPTION_UPSTREAM_TIMEOUT,
           OPTION_BODY_BYTES_MAX, OPTION_REPLY_BYTES_MAX, OPTION_KEEP_REPLIES, OPTION_COLLECT_EVERY, OPTION_CLOSE_IDLE,
-          OPTION_NAME, OPTION_DESCRIPTION, OPTION_CAPABILITIES), TRADER, run_gate},
+          OPTION_CONTRACT_SIGNERS, OPTION_NAME, OPTION_DESCRIPTION, OPTION_CAPABILITIES), TRADER, run_gate},
     {"gate earnings", "", "Show what your gates have earned", "gate earnings", "seller",
      LIST(OPTION_PAY_TO), TRADER, run_gate_earnings},
     {"facilitator", "", "Verify and settle x402 payments for sellers, paying the gas under a Pact",

@@ -193,6 +193,8 @@ const struct option_entry OPTIONS[OPTION_COUNT] = {
                           "only these of x402, x402-v1, mpp-charge and mpp-session"},
     [OPTION_PAYMENT_ID] = {"payment-id", "RULE", IS_SETTING, "optional",
                            "whether x402's payment identifier is optional or required"},
+    [OPTION_CONTRACT_SIGNERS] = {"contract-signers", "RULE", IS_SETTING, "refuse",
+                                 "refuse or trust vouchers that a contract signs, and could disown"},
     [OPTION_UPSTREAM_TIMEOUT] = {"upstream-timeout", "DURATION", IS_SETTING, "60s",
                                  "how long a reply may take, or a stream stall; 5m at most"},
     [OPTION_BODY_BYTES_MAX] = {"body-bytes-max", "N", IS_SETTING, "16777216", "the largest request"},

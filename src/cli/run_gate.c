@@ -117,16 +117,24 @@ static enum status connect_seller(const struct cli *cli, bool needs_wallet, stru
     return cli_folder(cli, OPTION_STATE_DIR, &out->state_folder, error);
 }
 
+static enum status read_rule(const struct cli *cli, enum option option, const char *const *names, bool *out_is_second,
+                             struct error *error)
+{
+    struct field value;
+    size_t index;
+
+    TRY(cli_value(cli, option, &value, error));
+    TRY(field_choice(value, names, &index, error));
+    *out_is_second = index != 0;
+    return OK;
+}
+
 static enum status read_habits(const struct cli *cli, struct gate_settings *out, struct error *error)
 {
     if (cli_has(cli, OPTION_PROTOCOLS))
         TRY(protocols_read(cli->values[OPTION_PROTOCOLS], &out->protocols, error));
-    if (cli_has(cli, OPTION_PAYMENT_ID)) {
-        size_t is_required;
-
-        TRY(field_choice(cli->values[OPTION_PAYMENT_ID], KEYS("optional", "required"), &is_required, error));
-        out->requires_identifier = is_required != 0;
-    }
+    TRY(read_rule(cli, OPTION_PAYMENT_ID, KEYS("optional", "required"), &out->requires_identifier, error));
+    TRY(read_rule(cli, OPTION_CONTRACT_SIGNERS, KEYS("refuse", "trust"), &out->trusts_contract_signers, error));
     TRY(read_span(cli, OPTION_SETTLE_WAIT, SETTLE_WAIT_S_MAX, &out->settle_wait_s, error));
     TRY(read_span(cli, OPTION_KEEP_REPLIES, DURATION_S_MAX, &out->keep_replies_s, error));
     TRY(read_span(cli, OPTION_COLLECT_EVERY, DURATION_S_MAX, &out->collect_every_s, error));

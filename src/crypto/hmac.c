@@ -14,6 +14,11 @@ struct hash hmac_sha256(struct bytes key, struct bytes message)
     return tag;
 }
 
+bool secrets_equal(struct bytes left, struct bytes right)
+{
+    return left.length == right.length && (left.length == 0 || sodium_memcmp(left.data, right.data, left.length) == 0);
+}
+
 static const char *encode(struct arena *arena, struct bytes bytes, int variant)
 {
     size_t size = sodium_base64_encoded_len(bytes.length, variant);

@@ -5,6 +5,8 @@
 #include "crypto/hash.h"
 
 struct hash hmac_sha256(struct bytes key, struct bytes message);
+/* In a time that shows only their lengths. */
+bool secrets_equal(struct bytes left, struct bytes right);
 
 /* The standard alphabet, with padding. */
 const char *base64_encode(struct arena *arena, struct bytes bytes);

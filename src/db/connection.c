@@ -1,5 +1,6 @@
 #include "db/connection.h"
 
+#include <pthread.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,11 +78,18 @@ static enum status set_up(struct db_connection *connection, enum db_access acces
                                     error);
 }
 
+/* Counting its memory would have every allocation take one lock. */
+static void configure_library(void)
+{
+    (void)sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 enum status db_connection_open(const char *path, enum db_access access, struct db_connection **out, struct error *error)
 {
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
     struct db_connection *connection = calloc(1, sizeof *connection);
 
-    INVARIANT(connection != NULL);
+    INVARIANT(connection != NULL && pthread_once(&configured, configure_library) == 0);
     connection->path = text_format(&connection->arena, "%s", path);
 
     enum status status = set_up(connection, access, error);

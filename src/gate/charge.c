@@ -114,7 +114,7 @@ static enum status start(struct visit *visit, const struct checkout *checkout, s
     TRY(reserve(visit, checkout, sale, error));
     if (sale->state == SALE_RESERVED) {
         TRY(deliver_spool(visit, sale, &sale->reply, error));
-        if (!deliver_is_goods(sale->reply.status_code))
+        if (!protocol_is_goods(sale->reply.status_code))
             return deliver_reply(visit, &sale->reply, NO_RECEIPT, error);
         TRY(sale_store_body(&gate->store, visit->arena, sale, error));
         TRY(sale_save(&gate->store, visit->arena, sale, SALE_SETTLING, false, error));
@@ -127,10 +127,9 @@ static enum status resume(struct visit *visit, const struct order *order, struct
 {
     struct gate *gate = visit->gate;
 
-    if (sale->state == SALE_DECLINED) {
-        sale->request_id = hash_random();
+    /* It keeps its request id, so one that failed in a block is never sent again. */
+    if (sale->state == SALE_DECLINED)
         TRY(sale_save(&gate->store, visit->arena, sale, SALE_SETTLING, false, error));
-    }
     if (sale->state == SALE_SETTLING)
         TRY(collect(gate, visit->arena, visit->request, sale, false, error));
     return hand_over(visit, order, sale, error);

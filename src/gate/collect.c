@@ -125,7 +125,8 @@ struct errand {
     struct http_request *request;
     struct sale *sale;
     int64_t deadline_ms;
-    bool has_failed; /* in a block, at our expense */
+    bool is_grounded; /* whoever sends it has said that none of its transactions is on its way */
+    bool has_failed;  /* in a block, at our expense */
     struct log_repeats repeats;
 };
 
@@ -135,7 +136,7 @@ static void linger(const struct errand *errand)
         http_request_linger(errand->request, true);
 }
 
-static enum status send_by_facilitator(const struct errand *errand, struct arena *arena, struct hash *out,
+static enum status send_by_facilitator(struct errand *errand, struct arena *arena, struct hash *out,
                                        struct error *error)
 {
     struct field reply;
@@ -145,12 +146,14 @@ static enum status send_by_facilitator(const struct errand *errand, struct arena
                         facilitator_request(errand->gate, arena, &errand->sale->payment), &reply, error));
     if (field_hash(field_get(reply, "transaction"), out, error) == OK)
         return OK;
+    errand->is_grounded = json_is_false(field_get(reply, "success").value) &&
+                          !protocol_says(field_get(reply, "errorReason"), "settlement_pending") &&
+                          !protocol_says(field_get(reply, "errorReason"), "unexpected_settle_error");
     return FAIL(error, ERR_REMOTE, "BAD_REPLY", "the facilitator named no transaction: %s",
                 reason_in(reply, "errorReason"));
 }
 
-static enum status send_by_wallet(const struct errand *errand, struct arena *arena, struct hash *out,
-                                  struct error *error)
+static enum status send_by_wallet(struct errand *errand, struct arena *arena, struct hash *out, struct error *error)
 {
     struct gate *gate = errand->gate;
     struct wallet_client wallet = gate->settings->wallet;
@@ -163,6 +166,7 @@ static enum status send_by_wallet(const struct errand *errand, struct arena *are
 
     enum status status = wallet_client_send(wallet, arena, gate->settings->account, call, AMOUNT_ZERO, out, error);
     sem_post(&gate->senders);
+    errand->is_grounded = status == ERR_REVERTED;
     return status;
 }
 
@@ -188,10 +192,10 @@ static enum status send_and_wait(struct errand *errand, struct arena *arena, str
     TRY(eth_wait_receipt(gate->chain, arena, hash,
                          (struct patience){poll_ms_of(gate), left_s < RECEIPT_WAIT_S_MAX ? left_s : RECEIPT_WAIT_S_MAX},
                          &receipt, error));
-    if (proof_is_in(arena, gate->network, &errand->sale->payment, &receipt))
+    errand->is_grounded = !proof_is_in(arena, gate->network, &errand->sale->payment, &receipt);
+    errand->has_failed = errand->is_grounded && gate->settings->facilitator_url == NULL;
+    if (!errand->is_grounded)
         errand->sale->transaction = hash;
-    else
-        errand->has_failed = gate->settings->facilitator_url == NULL;
     return OK;
 }
 
@@ -221,14 +225,17 @@ static enum status look(const struct errand *errand, struct arena *arena, bool *
         return FAIL(error, ERR_INPUT, PAYMENT_EXPIRED, "the payment expired before it was in a block");
     case VERDICT_OPEN: break;
     }
-    if (trial == ERR_INPUT && is_payers_fault(&refusal)) {
+    /* A transaction in the pool could still succeed, if the payer is topped up. To send it again is to ask if one is.
+     */
+    bool is_failing = trial == ERR_INPUT && is_payers_fault(&refusal);
+    if (is_failing && errand->is_grounded) {
         *error = refusal;
         return ERR_INPUT;
     }
     /* To send it again would let a payer that is a contract burn our gas without end. */
     if (errand->has_failed && trial == OK)
         return FAIL(error, ERR_INPUT, SETTLEMENT_FAILED, "the transaction failed, and moved nothing");
-    *out_may_send = trial == OK;
+    *out_may_send = trial == OK || is_failing;
     return OK;
 }
 
@@ -268,6 +275,7 @@ enum status collect(struct gate *gate, struct arena *arena, struct http_request 
         errand.deadline_ms += gate->settings->settle_wait_s * 1000;
     for (;; is_fresh = false) {
         struct arena scratch = {0};
+        bool was_grounded = errand.is_grounded;
         struct error failure;
         enum status status = take_step(&errand, &scratch, is_fresh, &failure);
 
@@ -279,7 +287,7 @@ enum status collect(struct gate *gate, struct arena *arena, struct http_request 
             return decline(&errand, arena, &failure, error);
         if (request != NULL && status != OK && status != ERR_REVERTED && !error_is(&failure, "NOT_MINED"))
             log_round(&errand.repeats, status, &failure, "settling a payment");
-        if (is_fresh)
+        if (is_fresh || (errand.is_grounded && !was_grounded))
             continue;
         linger(&errand);
         if (status == ERR_DENIED || clock_monotonic_ms() >= errand.deadline_ms ||

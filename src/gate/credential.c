@@ -107,13 +107,15 @@ static enum status check_signature(const struct visit *visit, struct session *se
 
     if (signature_is_by_key(visit->arena, digest, tab->signer, &session->voucher.signature))
         return OK;
-    TRY(contract_accepts(gate->chain, visit->arena, gate->network->channel, tab->signer, digest,
-                         session->voucher.signature, &session->is_by_contract, error));
+    if (gate->settings->trusts_contract_signers)
+        TRY(contract_accepts(gate->chain, visit->arena, gate->network->channel, tab->signer, digest,
+                             session->voucher.signature, &session->is_by_contract, error));
     if (session->is_by_contract)
         return OK;
     if (address_recover(session->voucher.signature, digest, &signer, error) != OK)
         return FAIL(error, ERR_INPUT, "BAD_SIGNATURE", "the voucher's signature is not valid");
-    return FAIL(error, ERR_INPUT, "WRONG_SIGNER", "the voucher must be signed by %s, for this channel and amount",
+    return FAIL(error, ERR_INPUT, "WRONG_SIGNER",
+                "the voucher must be signed by the key of %s, for this channel and amount",
                 address_format(tab->signer).text);
 }
 

@@ -9,10 +9,7 @@
 #include "http/stream.h"
 #include "pay/mpp.h"
 
-bool deliver_is_goods(unsigned status_code)
-{
-    return status_code < 400;
-}
+enum { RELAYED_HEADER_BYTES_MAX = HTTP_SENT_HEADER_BYTES_MAX - (1 << 10) }; /* the rest is for ours */
 
 /* A redirect to the upstream's own address would lead round the gate. */
 static const char *relocate(const struct visit *visit, const char *location)
@@ -40,6 +37,10 @@ enum status reply_from_head(const struct visit *visit, const struct http_result 
             buffer_format(&headers, "%s: %s\n", name,
                           strcasecmp(name, "Location") == 0 ? relocate(visit, value) : value);
     }
+    /* It could be charged for, and then not fit in the connection's buffer. */
+    if (headers.length > RELAYED_HEADER_BYTES_MAX)
+        return FAIL(error, ERR_REMOTE, "BAD_REPLY", "its headers are over the limit of %s",
+                    text_size(RELAYED_HEADER_BYTES_MAX).text);
     /* Or a shared cache would give it to those who have not paid. */
     if (is_paid)
         buffer_format(&headers, "Cache-Control: private, no-store\n");
@@ -67,7 +68,7 @@ static void add_headers(struct visit *visit, const struct reply *reply, struct r
 
     while (http_headers_next(visit->arena, &cursor, &name, &value))
         http_reply_relay_header(visit->request, name, value);
-    if (receipt.name != NULL && (deliver_is_goods(reply->status_code) || !text_equal(receipt.name, MPP_RECEIPT)))
+    if (receipt.name != NULL && (protocol_is_goods(reply->status_code) || !text_equal(receipt.name, MPP_RECEIPT)))
         http_reply_header(visit->request, receipt.name, receipt.value);
 }
 
@@ -98,6 +99,7 @@ struct delivery {
     struct receipt_header receipt;
     struct http_stream *stream;
     bool is_kept;
+    bool is_too_long; /* to be kept */
 };
 
 static enum status begin_spooling(void *context, const struct http_result *head, struct error *error)
@@ -151,8 +153,13 @@ static enum status stream_piece(void *context, struct bytes piece, struct error 
 {
     struct delivery *delivery = context;
 
+    if (delivery->is_kept &&
+        reply_check_size(delivery->visit, delivery->reply.body->size_bytes + piece.length, error) != OK) {
+        delivery->is_kept = false;
+        delivery->is_too_long = true;
+    }
     if (delivery->is_kept)
-        TRY(spool_piece(delivery, piece, error));
+        TRY(spool_write(delivery->reply.body, piece, error));
     if (!http_stream_write(delivery->stream, piece) && !delivery->is_kept)
         return FAIL(error, ERR_CONFLICT, "CALLER_LEFT", "the caller has gone");
     return OK;
@@ -170,13 +177,27 @@ static void keep(struct visit *visit, struct sale *sale, struct reply reply)
         log_failure(&error, "cannot keep a reply");
 }
 
+/* Or one payment would run the upstream for ever, for a buyer who asks for long replies. */
+static void keep_apology(struct visit *visit, struct sale *sale)
+{
+    struct reply reply = {410, "Content-Type: text/plain\n", spool_make(visit->arena, visit->gate->store.folder)};
+    struct error unused;
+
+    INVARIANT(spool_write(reply.body, bytes_from_text("This reply was sent once, and was too long to be kept.\n"),
+                          &unused) == OK);
+    keep(visit, sale, reply);
+}
+
 enum status deliver_stream(struct visit *visit, struct sale *sale, struct receipt_header receipt, struct error *error)
 {
     struct delivery delivery = {.visit = visit, .receipt = receipt, .is_kept = sale != NULL};
     struct http_receiver receiver = {.begin = begin_streaming, .body = {stream_piece, &delivery}, .times_stalls = true};
     enum status status = upstream_call(visit, sale, &receiver, error);
+    bool is_goods = sale != NULL && protocol_is_goods(delivery.reply.status_code);
 
-    if (status == OK && sale != NULL && deliver_is_goods(delivery.reply.status_code))
+    if (is_goods && delivery.is_too_long)
+        keep_apology(visit, sale);
+    else if (is_goods && status == OK)
         keep(visit, sale, delivery.reply);
     if (status == OK)
         http_stream_close(delivery.stream);

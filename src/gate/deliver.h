@@ -12,9 +12,6 @@ struct receipt_header {
 
 #define NO_RECEIPT ((struct receipt_header){0})
 
-/* Whether a reply with that status is charged for. */
-bool deliver_is_goods(unsigned status_code);
-
 /* Starts a reply from the upstream's head, with the headers that are passed on. */
 MUST_USE enum status reply_from_head(const struct visit *visit, const struct http_result *head, struct reply *out,
                                      struct error *error);

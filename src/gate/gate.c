@@ -14,6 +14,7 @@
 #include "gate/charge.h"
 #include "gate/collect.h"
 #include "gate/credential.h"
+#include "gate/offers.h"
 #include "gate/refusals.h"
 #include "gate/session.h"
 #include "gate/watch.h"
@@ -148,6 +149,7 @@ static enum status open_gate(struct gate *gate, struct arena *arena, struct erro
     INVARIANT(sem_init(&gate->senders, 0, SENDERS_MAX) == 0);
     arena_defer(arena, close_senders, &gate->senders);
     TRY(choose_protocols(gate, arena, error));
+    offers_prepare(gate, arena);
     TRY(store_open(arena, store_folder(arena, settings->state_folder, gate->network, settings->payee), &gate->store,
                    error));
     gate->store.keep_s = settings->keep_replies_s;

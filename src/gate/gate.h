@@ -42,6 +42,7 @@ struct gate_settings {
 
     unsigned protocols; /* 0 for all that can be offered */
     bool requires_identifier;
+    bool trusts_contract_signers; /* of vouchers, though a contract can take a signature back */
     int64_t settle_wait_s;
     int64_t keep_replies_s;
     int64_t collect_every_s;

@@ -46,7 +46,7 @@ static const char *make_token(const struct visit *visit, enum protocol protocol)
 
 static bool is_same_secret(const char *left, const char *right)
 {
-    return hash_equal(sha256(bytes_from_text(left)), sha256(bytes_from_text(right)));
+    return secrets_equal(bytes_from_text(left), bytes_from_text(right));
 }
 
 static bool token_fits(const struct visit *visit, enum protocol protocol, const char *token)
@@ -108,17 +108,16 @@ static json_t *x402_v1_offer(const struct visit *visit, const char *reason)
     return json_make(arena, "{si ss s[O]}", "x402Version", 1, "error", reason, "accepts", requirements);
 }
 
-static const char *mpp_request(const struct visit *visit, enum protocol protocol)
+static const char *make_mpp_request(const struct gate *gate, struct arena *arena, const struct route *route,
+                                    enum protocol protocol)
 {
-    const struct network *network = visit->gate->network;
-    const struct route *route = visit->route;
-    struct arena *arena = visit->arena;
+    const struct network *network = gate->network;
     bool is_charge = protocol == PROTOCOL_MPP_CHARGE;
     json_t *details = json_make(arena, "{sI s[s]}", "chainId", (json_int_t)network->chain_id, "credentialTypes",
                                 is_charge ? "authorization" : "hash");
     json_t *request = json_make(arena, "{sO ss ss sO}", "amount", protocol_units(arena, route->price), "currency",
                                 address_format(network->token.address).text, "recipient",
-                                address_format(visit->gate->settings->payee).text, "methodDetails", details);
+                                address_format(gate->settings->payee).text, "methodDetails", details);
     struct amount deposit;
 
     if (is_charge) {
@@ -130,6 +129,29 @@ static const char *mpp_request(const struct visit *visit, enum protocol protocol
     if (amount_multiply(route->price, route->unit == UNIT_REQUEST ? SUGGESTED_REQUESTS : SUGGESTED_UNITS, &deposit))
         json_put(request, "suggestedDeposit", protocol_units(arena, deposit));
     return mpp_encode(arena, request);
+}
+
+struct route_offers {
+    const char *charge;
+    const char *session;
+};
+
+void offers_prepare(struct gate *gate, struct arena *arena)
+{
+    struct routes routes = gate->settings->routes;
+    struct route_offers *offers = ARENA_NEW(arena, struct route_offers, routes.count);
+
+    for (size_t i = 0; i < routes.count; i++)
+        offers[i] = (struct route_offers){make_mpp_request(gate, arena, &routes.items[i], PROTOCOL_MPP_CHARGE),
+                                          make_mpp_request(gate, arena, &routes.items[i], PROTOCOL_MPP_SESSION)};
+    gate->offers = offers;
+}
+
+static const char *mpp_request(const struct visit *visit, enum protocol protocol)
+{
+    const struct route_offers *offers = &visit->gate->offers[visit->route - visit->gate->settings->routes.items];
+
+    return protocol == PROTOCOL_MPP_CHARGE ? offers->charge : offers->session;
 }
 
 static const char *intent_of(enum protocol protocol)

@@ -11,6 +11,9 @@
 /* The member of x402's `extra`, and of MPP's `opaque`, that has the token. */
 #define OFFER_TOKEN "offer"
 
+/* Makes the parts that are the same in every offer for a route. */
+void offers_prepare(struct gate *gate, struct arena *arena);
+
 /* x402's requirements for the visit's route, with no token. */
 json_t *offers_requirements(const struct visit *visit, int64_t version);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/stop.h"
+#include "base/text.h"
 #include "codec/json.h"
 #include "gate/channels.h"
 #include "gate/credential.h"
@@ -187,8 +188,12 @@ static enum status sell_whole(struct visit *visit, struct session *session, stru
     struct entry entry;
 
     TRY(deliver_spool(visit, sale, &sale->reply, error));
-    if (!deliver_is_goods(sale->reply.status_code))
+    if (!protocol_is_goods(sale->reply.status_code))
         return deliver_reply(visit, &sale->reply, NO_RECEIPT, error);
+    /* With no key its buyer could never have the reply. Any other method has had its effect, and is charged for that.
+     */
+    if (sale->is_fleeting && text_equal(visit->request->method, "GET") && !http_request_is_awaited(visit->request))
+        return http_reply_empty(visit->request, 503);
     TRY(sale_store_body(store, visit->arena, sale, error));
     TRY(store_begin(store, visit->arena, DB_WRITE, &entry, error));
     TRY(db_end(entry.transaction, charge(entry, session, sale, error), error));

@@ -55,6 +55,8 @@ static const char *const MIGRATIONS[] = {
     "    highest_signature BYTEA,"
     "    claim TEXT NOT NULL,"
     "    claim_signature BYTEA,"
+    "    next TEXT NOT NULL,"
+    "    next_signature BYTEA,"
     "    is_revocable BIGINT NOT NULL,"
     "    checked_s BIGINT NOT NULL,"
     "    used_s BIGINT NOT NULL,"

@@ -39,6 +39,9 @@ static void consider_for_claim(struct tab *tab, struct voucher voucher)
     if (!is_less(voucher.total, tab->spent) &&
         (is_less(tab->claim.total, tab->spent) || is_less(voucher.total, tab->claim.total)))
         tab->claim = voucher;
+    if (is_less(tab->spent, voucher.total) &&
+        (!is_less(tab->spent, tab->next.total) || is_less(voucher.total, tab->next.total)))
+        tab->next = voucher;
 }
 
 void tab_accept(struct tab *tab, struct voucher voucher)
@@ -74,6 +77,7 @@ void tab_charge(struct tab *tab, struct amount cost, struct voucher voucher, int
 {
     INVARIANT(amount_add(tab->spent, cost, &tab->spent) && !is_less(tab->highest.total, tab->spent));
     tab->used_s = now_s;
+    consider_for_claim(tab, tab->next);
     consider_for_claim(tab, voucher);
     consider_for_claim(tab, tab->highest);
 }

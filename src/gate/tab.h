@@ -28,6 +28,7 @@ struct tab {
     struct amount settled;
     struct voucher highest;
     struct voucher claim; /* the least that covers what was spent, so that a failed call is not paid for */
+    struct voucher next;  /* the least above that, which may be the claim once more is spent */
     bool is_revocable;    /* its signer is a contract, which could take a signature back */
     int64_t checked_s;
     int64_t used_s;

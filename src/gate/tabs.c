@@ -20,7 +20,8 @@ static enum status read_row(const struct db_value *row, struct tab *out, struct 
     out->checked_s = row[12].integer;
     out->used_s = row[13].integer;
     out->collected_s = row[14].integer;
-    return OK;
+    out->next.signature = row[16].bytes;
+    return db_read_amount(row[15], &out->next.total, error);
 }
 
 enum status tabs_find(struct entry entry, struct hash channel, struct tab *out, struct error *error)
@@ -28,12 +29,13 @@ enum status tabs_find(struct entry entry, struct hash channel, struct tab *out, 
     struct db_rows rows;
 
     *out = (struct tab){.channel = channel};
-    TRY(entry_query(entry,
-                    SQL("SELECT payer, signer, state, deposit, spent, published, settled, highest, highest_signature,"
-                        "       claim, claim_signature, is_revocable, checked_s, used_s, collected_s"
-                        " FROM tabs WHERE channel = $1",
-                        db_hash(&channel)),
-                    &rows, error));
+    TRY(entry_query(
+        entry,
+        SQL("SELECT payer, signer, state, deposit, spent, published, settled, highest, highest_signature,"
+            "       claim, claim_signature, is_revocable, checked_s, used_s, collected_s, next, next_signature"
+            " FROM tabs WHERE channel = $1",
+            db_hash(&channel)),
+        &rows, error));
     return rows.count > 0 ? read_row(rows.at[0], out, error) : OK;
 }
 
@@ -54,17 +56,18 @@ enum status tabs_save(struct entry entry, const struct tab *tab, struct error *e
         entry,
         SQL("INSERT INTO tabs (channel, payer, signer, state, deposit, spent, published, settled, highest,"
             "                  highest_signature, claim, claim_signature, is_revocable, checked_s, used_s, collected_s,"
-            "                  due_s)"
-            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)"
+            "                  due_s, next, next_signature)"
+            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)"
             " ON CONFLICT (channel) DO UPDATE SET state = $4, deposit = $5, spent = $6, published = $7, settled = $8,"
             "     highest = $9, highest_signature = $10, claim = $11, claim_signature = $12, is_revocable = $13,"
-            "     checked_s = $14, used_s = $15, collected_s = $16, due_s = $17",
+            "     checked_s = $14, used_s = $15, collected_s = $16, due_s = $17, next = $18, next_signature = $19",
             db_hash(&tab->channel), db_address(&tab->payer), db_address(&tab->signer), db_integer(tab->state),
             db_amount(arena, tab->deposit), db_amount(arena, tab->spent), db_amount(arena, tab->published),
             db_amount(arena, tab->settled), db_amount(arena, tab->highest.total), db_bytes(tab->highest.signature),
             db_amount(arena, tab->claim.total), db_bytes(tab->claim.signature), db_integer(tab->is_revocable),
             db_integer(tab->checked_s), db_integer(tab->used_s), db_integer(tab->collected_s),
-            db_integer(tab_due_s(tab, entry.store->habits))),
+            db_integer(tab_due_s(tab, entry.store->habits)), db_amount(arena, tab->next.total),
+            db_bytes(tab->next.signature)),
         error);
 }
 

@@ -14,7 +14,8 @@ struct gate {
     const struct network *network;
     struct rpc chain;
     struct store store;
-    unsigned protocols; /* those that it offers */
+    unsigned protocols;                /* those that it offers */
+    const struct route_offers *offers; /* for each route */
     bool takes_transfers;
     bool tends_channels; /* even if it offers no sessions, since some may be open */
 

@@ -21,6 +21,9 @@
 enum {
     /* Room for a head that is well over the limit, so that we refuse it in our words before libmicrohttpd does. */
     CONNECTION_BYTES = 3 * HTTP_HEADER_BYTES_MAX,
+    /* It keeps all of that resident, so a proxy, which has many connections, gets only what a request and its
+     * reply need. A Cookie header is copied, and so counts twice. */
+    PROXY_CONNECTION_BYTES = HTTP_HEADER_BYTES_MAX + (8 << 10),
     /* Closing a socket with unread data resets it, and a client that is still sending would see only that. So this
      * much of a refused body is read and dropped before the refusal is sent. */
     DROPPED_BYTES_MAX = 8 << 20,
@@ -295,7 +298,7 @@ static enum status start(struct http_server *server, const struct http_server_se
         MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, NULL,
         MHD_OPTION_CONNECTION_LIMIT, connections_max(),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)HTTP_IDLE_S_MAX,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)(settings->fallback != NULL ? PROXY_CONNECTION_BYTES : CONNECTION_BYTES),
         MHD_OPTION_END);
     // clang-format on
     return server->daemon != NULL ? OK : FAIL_SYSTEM(error, "cannot start a server on %s", settings->listen);

@@ -110,6 +110,8 @@ static enum status keep_piece(struct transfer *transfer, struct bytes piece, str
     curl_off_t declared_bytes = -1;
 
     transfer->received_bytes += piece.length;
+    if (!transfer->has_head)
+        return fail_unreachable(transfer, "its reply has no proper head", error);
     if (transfer->call->receiver != NULL)
         return sink_write(transfer->call->receiver->body, piece, error);
     (void)curl_easy_getinfo(transfer->handle->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &declared_bytes);
@@ -331,6 +333,9 @@ static enum status perform(struct transfer *transfer, struct http_attempt *out, 
     TRY(status);
     if (result != CURLE_OK)
         return explain(transfer, result, out, error);
+    /* libcurl takes a connection that closes within the headers for a reply. */
+    if (!transfer->has_head)
+        return fail_unreachable(transfer, "its reply has no proper head", error);
 
     out->result = result_of(transfer);
     (void)curl_easy_getinfo(handle->easy, CURLINFO_REDIRECT_URL, &redirect_url);

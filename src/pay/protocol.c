@@ -33,6 +33,11 @@ enum status protocol_from_stored(int64_t number, enum protocol *out, struct erro
     return OK;
 }
 
+bool protocol_is_goods(unsigned status_code)
+{
+    return status_code >= 200 && status_code < 400 && status_code != 301 && status_code != 307 && status_code != 308;
+}
+
 enum status protocol_decode(struct arena *arena, const char *text, const char *name, struct field *out,
                             struct error *error)
 {

@@ -18,6 +18,9 @@ MUST_USE enum status protocols_read(struct field list, unsigned *out, struct err
 /* A number from a database. */
 MUST_USE enum status protocol_from_stored(int64_t number, enum protocol *out, struct error *error);
 
+/* Whether a reply with that status is charged for. An error is not, nor a redirect that asks for the request again. */
+bool protocol_is_goods(unsigned status_code);
+
 /* A JSON object in either alphabet of base64. Anything else is ERR_INPUT, with the code BAD_PAYLOAD. */
 MUST_USE enum status protocol_decode(struct arena *arena, const char *text, const char *name, struct field *out,
                                      struct error *error);

@@ -109,7 +109,8 @@ static enum status sign(struct admission *admission, struct arena *arena, const 
 
 /* The Pact is asked twice: first so that a denial comes before any word from the chain, then to charge. */
 static enum status send_in_turn(struct admission *admission, struct arena *arena, const struct sender *sender,
-                                const char **out, json_t **out_revert, struct error *error)
+                                struct sender_streak *streak, const char **out, json_t **out_revert,
+                                struct error *error)
 {
     struct ledger ledger = admission->wallet->ledger;
     struct attempt attempt;
@@ -119,10 +120,12 @@ static enum status send_in_turn(struct admission *admission, struct arena *arena
     TRY(conclude(books, admission, weigh(books, admission, AMOUNT_ZERO, error), error));
     if (admission->earlier != NULL) {
         *out = admission->earlier;
+        *streak = (struct sender_streak){0};
         TRY(hash_parse(*out, &attempt.origin, error));
         return sender_repeat(sender, arena, attempt.origin, error);
     }
-    TRY(sender_prepare(sender, arena, admission->ask->call, admission->ask->value, &attempt, out_revert, error));
+    TRY(sender_prepare(sender, streak, arena, admission->ask->call, admission->ask->value, &attempt, out_revert,
+                       error));
     TRY(ledger_begin(ledger, arena, DB_WRITE, &books, error));
     TRY(conclude(books, admission, weigh_and_charge(books, admission, &attempt, error), error));
     *out = text_format(arena, "%s", hash_format(attempt.hash).text);
@@ -192,8 +195,12 @@ enum status admit(struct wallet *wallet, struct arena *arena, struct grant *gran
         return sign(&admission, arena, account, out_result, error);
     TRY(complete_intent(wallet, arena, grant, &ask->intent, error));
 
+    account->queued++;
     pthread_mutex_lock(&account->sending);
-    enum status status = send_in_turn(&admission, arena, &account->sender, out_result, out_revert, error);
+    enum status status =
+        send_in_turn(&admission, arena, &account->sender, &account->streak, out_result, out_revert, error);
+    if (--account->queued == 0 || status != OK)
+        account->streak = (struct sender_streak){0};
     account->sent_ms = clock_monotonic_ms();
     pthread_mutex_unlock(&account->sending);
     return status;

@@ -20,6 +20,7 @@ static enum status tend_account(struct account *account, struct error *error)
     struct arena scratch = {0};
 
     pthread_mutex_lock(&account->sending);
+    account->streak = (struct sender_streak){0};
     enum status status =
         sender_tend(&account->sender, &scratch, clock_monotonic_ms() - account->sent_ms < LOOK_BACK_MS, error);
     pthread_mutex_unlock(&account->sending);

@@ -7,7 +7,7 @@
 #include "wallet/holds.h"
 
 /* The wallet may itself be waiting for a slow chain. */
-enum { TIMEOUT_MS = 60000, AWAIT_POLL_MS = 500, LEAVE_KEPT_MS = 1000 };
+enum { TIMEOUT_MS = 60000, AWAIT_POLL_MS = 500, LEAVE_KEPT_MS = 1000, RENEWING_MS = 200, USUAL_CALL_GAS = 150000 };
 
 #define SERVICE "the wallet"
 
@@ -90,14 +90,45 @@ enum status wallet_client_check_send(struct wallet_client wallet, struct arena *
                                json_make(arena, "[O]", eth_call_to_json(arena, from, call)), error));
 }
 
+static enum status check_gas(struct wallet_client wallet, struct arena *arena, struct address from, struct error *error)
+{
+    struct rpc rpc = rpc_of(wallet, arena);
+    struct amount left;
+    struct field pact;
+    struct fees fees;
+
+    TRY(eth_fees(rpc, arena, &fees, error));
+
+    struct amount cost = eth_gas_cost(USUAL_CALL_GAS, fees.max_per_gas);
+    TRY(eth_check_gas(rpc, arena, from, cost, error));
+    TRY(wallet_client_call(wallet, arena, "tallyrod_getPact", NULL, &pact, error));
+    if (!field_present(pact))
+        return OK;
+    TRY(rpc_blame(rpc, field_amount(field_get(field_get(pact, "gas"), "remaining"), ASSET_NATIVE, &left, error),
+                  error));
+    if (amount_compare(left, cost) >= 0)
+        return OK;
+    return FAIL_HINT(error, ERR_DENIED, "GAS_BUDGET_EXCEEDED", "the owner can add to it with `tallyrod pact extend`",
+                     "the Pact has %s left for gas, but one call could cost %s",
+                     amount_describe(left, ASSET_NATIVE).text, amount_describe(cost, ASSET_NATIVE).text);
+}
+
 enum status wallet_client_check_leave(struct wallet_client wallet, struct arena *arena, struct address from,
                                       struct contract_call call, struct wallet_leave *leave, struct error *error)
 {
-    if (clock_monotonic_ms() < leave->good_until_ms)
+    int64_t now_ms = clock_monotonic_ms();
+    int64_t good_until_ms = leave->good_until_ms;
+
+    /* Once it has only just run out, one thread renews it while the others go on. */
+    if (now_ms < good_until_ms || (now_ms < good_until_ms + LEAVE_KEPT_MS && now_ms < leave->renewing_until_ms))
         return OK;
-    TRY(wallet_client_check_send(wallet, arena, from, call, error));
-    leave->good_until_ms = clock_monotonic_ms() + LEAVE_KEPT_MS;
-    return OK;
+    leave->renewing_until_ms = now_ms + RENEWING_MS;
+
+    enum status status = wallet_client_check_send(wallet, arena, from, call, error);
+    if (status == OK)
+        status = check_gas(wallet, arena, from, error);
+    leave->good_until_ms = status == OK ? clock_monotonic_ms() + LEAVE_KEPT_MS : 0;
+    return status;
 }
 
 enum status wallet_client_check_sign(struct wallet_client wallet, struct arena *arena, struct address from,

@@ -32,9 +32,11 @@ MUST_USE enum status wallet_client_check_hold(struct wallet_client wallet, struc
 /* For a service that must not take on work whose payment it could not collect. It starts as zeros. */
 struct wallet_leave {
     _Atomic int64_t good_until_ms;
+    _Atomic int64_t renewing_until_ms;
 };
 
-/* wallet_client_check_send, of which a success is believed for a second. Any thread may call. */
+/* wallet_client_check_send, and that there is gas for such a call. A success is believed for a second. Any
+ * thread may call. */
 MUST_USE enum status wallet_client_check_leave(struct wallet_client wallet, struct arena *arena, struct address from,
                                                struct contract_call call, struct wallet_leave *leave,
                                                struct error *error);

@@ -12,7 +12,9 @@ struct account {
     struct key *key;
     struct sender sender;
     pthread_mutex_t sending;
-    int64_t sent_ms; /* when it last sent, or the wallet started; under `sending` */
+    _Atomic int queued; /* for `sending`, which guards what follows */
+    int64_t sent_ms;    /* when it last sent, or the wallet started */
+    struct sender_streak streak;
 };
 
 struct wallet_rules {

@@ -26,11 +26,16 @@ test("the help lists every command", async () => {
     pact: "create list show check extend revoke freeze pending approve reject",
     job: "post list show accept deliver deliverable vote release finalize dispute challenge rule cancel refund withdraw",
     agent: "client provider evaluator watcher",
+    gate: "earnings",
+    pay: "history channels close",
   };
   const names = Object.entries(groups).flatMap(([group, verbs]) => verbs.split(" ").map((verb) => `${group} ${verb}`));
   const { stdout } = await run(["--help"]);
 
-  assert.deepEqual(commands.map(({ name }) => name).sort(), ["dev", "node", "mcp", "facilitator", ...names].sort());
+  assert.deepEqual(
+    commands.map(({ name }) => name).sort(),
+    ["dev", "node", "mcp", "gate", "facilitator", "pay", ...names].sort(),
+  );
   for (const { usage } of commands) assert.ok(stdout.includes(`\n  ${usage} `), usage);
   assert.deepEqual(
     (await json(["help", "agent"])).commands.map(({ name }) => name),

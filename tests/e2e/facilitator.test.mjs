@@ -198,7 +198,7 @@ test("a Pact that cannot settle is found at the start, and the seller's Pact can
   const { id } = pacts.find(({ name }) => name === "seller");
   const { status } = await dev.run("owner", ["pact", "check", id, "--to", payer.address, "--payment", "0.01"]);
 
-  assert.equal(code, "CONTRACT_NOT_WHITELISTED");
+  assert.equal(code, "FUNCTION_NOT_WHITELISTED");
   assert.match(detail, /no payment could be settled/);
   assert.equal(status, 3);
 });

@@ -288,3 +288,40 @@ test("time is the chain's, however far this machine's clock is from it", async (
   assertGoods(await stall.ask("/goods", { headers: mppHeader(credential) }));
   await stall.assertTally(2, 2);
 });
+
+test("a payment that is in the pool is undecided, even while its payer is short", async (t) => {
+  const stall = await openStall(t, dev, ["--settle-wait", "1s"]);
+  const short = await shop.payer("0.25");
+  const payment = await stall.payment(short);
+  const release = await holdBlocks(t, dev);
+  const jumpQueue = (account, to, gwei) =>
+    createWalletClient({ account, chain: foundry, transport: http(chain.url) }).writeContract({
+      address: chain.usdc.address,
+      abi: fiatTokenAbi,
+      functionName: "transfer",
+      args: [to, PRICE],
+      gas: 200_000n,
+      maxFeePerGas: (gwei + 10n) * 10n ** 9n,
+      maxPriorityFeePerGas: gwei * 10n ** 9n,
+    });
+
+  assertFailed(await stall.pay(payment), 503, "SETTLEMENT_PENDING");
+  await jumpQueue(short, payer.address, 50n);
+  assertFailed(await stall.pay(payment), 503, "SETTLEMENT_PENDING");
+  await jumpQueue(payer, short.address, 60n);
+  await release();
+  await until("the goods", async () => (await stall.pay(payment)).status === 200);
+  await stall.assertTally(1, 1);
+});
+
+test("a gate with no gas sells nothing, and its health says so", async (t) => {
+  const stall = await openStall(t, dev);
+  const address = dev.address("seller");
+  const value = await dev.chain.getBalance({ address });
+
+  t.after(() => dev.chain.setBalance({ address, value }));
+  await dev.chain.setBalance({ address, value: 0n });
+  await until("its health to fail", async () => (await stall.ask("/health")).status === 503);
+  assertFailed(await stall.pay(await stall.payment(payer)), 503, "GATE_UNAVAILABLE");
+  await stall.assertTally(0, 0);
+});

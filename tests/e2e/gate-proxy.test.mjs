@@ -305,3 +305,46 @@ test("a bad configuration is refused, with what is wrong", async () => {
   ])
     assert.match((await dev.refusal("seller", ["gate", "--listen", "127.0.0.1:0", ...flags])).detail, words);
 });
+
+test("an upstream that hangs up inside its headers, has too many, or switches protocols, has failed", async (t) => {
+  const stall = await openStall(t, dev);
+  const heads = { "/cut": "HTTP/1.1 200 OK\r\nX-A: b\r\n", "/switch": "HTTP/1.1 101 Switching Protocols\r\n\r\nhello" };
+
+  heads["/long"] = `HTTP/1.1 200 OK\r\nX-A: ${"b".repeat(9000)}\r\nContent-Length: 0\r\n\r\n`;
+
+  stall.upstream.answer = ({ url }, response) => response.socket.end(heads[url]);
+  for (const path of Object.keys(heads)) assertFailed(await buy(stall, path), 502, "UPSTREAM_FAILED");
+  assert.equal(await stall.earned(), 0n);
+});
+
+test("a redirect that asks for the request again is not charged, and leads back to the gate", async (t) => {
+  const stall = await openStall(t, dev);
+  const headers = { "PAYMENT-SIGNATURE": btoa(JSON.stringify(await stall.payment(payer))) };
+
+  stall.upstream.answer = (_, response) => response.writeHead(308, { Location: `${stall.upstream.url}/goods/` }).end();
+  const reply = await stall.ask("/goods", { headers, redirect: "manual" });
+
+  assert.deepEqual([reply.status, reply.headers.get("Location")], [308, `${stall.gate.url}/goods/`]);
+  await stall.assertTally(1, 0);
+});
+
+test("a reply that was paid in advance and is too long to keep comes whole, once", async (t) => {
+  const stall = await openStall(t, dev, ["--settle", "before", "--reply-bytes-max", "1000"]);
+  const payment = await stall.payment(payer);
+
+  stall.upstream.answer = (_, response) => response.end(Buffer.alloc(100_000));
+  assert.equal((await stall.pay(payment)).bytes.length, 100_000);
+  assert.equal((await stall.pay(payment)).status, 410);
+  await stall.assertTally(1, 1);
+});
+
+test("a request may have headers of nearly 32 KiB", async (t) => {
+  const stall = await openStall(t, dev);
+  const headers = { Note: "n".repeat(30_000) };
+
+  assert.equal((await stall.ask("/goods", { headers })).status, 402);
+  stall.upstream.answer = (_, response) => response.setHeader("Note", "n".repeat(6900)).end("the goods");
+  headers["PAYMENT-SIGNATURE"] = btoa(JSON.stringify(await stall.payment(payer)));
+  assertGoods(await stall.ask("/goods", { headers }));
+  assert.equal(stall.upstream.calls[0].headers.note, headers.Note);
+});

@@ -165,7 +165,7 @@ test("a channel with a delegated signer takes its vouchers, and not the payer's"
   assert.equal((await channel.state()).settled, PRICE);
 });
 
-test("a contract can sign vouchers by ERC-1271", async (t) => {
+test("a contract can sign vouchers by ERC-1271, if the seller trusts such signers", async (t) => {
   const { abi, bytecode } = artifact("SmartAccount");
   const wallet = createWalletClient({ account: payer, chain: foundry, transport: http(chain.url) });
   const mined = async (sent) => dev.chain.waitForTransactionReceipt({ hash: await sent });
@@ -177,7 +177,9 @@ test("a contract can sign vouchers by ERC-1271", async (t) => {
     );
     return "0xc0ffee";
   }
-  const channel = await (await stall(t)).open({ signer: { address, signTypedData } });
+  const signer = { address, signTypedData };
+  await assert.rejects((await stall(t)).open({ signer }), /402 !== 200/);
+  const channel = await (await stall(t, { flags: ["--contract-signers", "trust"] })).open({ signer });
   const unendorsed = { ...(await channel.voucher(1)), cumulativeAmount: String(2n * PRICE) };
 
   assert.equal(await problemOf(await channel.send(unendorsed)), "402 session/invalid-signature");
