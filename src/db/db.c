@@ -141,6 +141,24 @@ enum status db_end(struct db_transaction *transaction, enum status status, struc
     return status;
 }
 
+struct performance {
+    struct db *db;
+    struct db_work work;
+};
+
+static enum status run_work(void *context, struct db_turn *turn, struct error *error)
+{
+    const struct performance *performance = context;
+    struct db_transaction transaction = {performance->db, performance->db->write_connection, turn};
+
+    return performance->work.run(performance->work.context, &transaction, error);
+}
+
+enum status db_perform(struct db *db, struct db_work work, struct error *error)
+{
+    return db_turn_perform(db->writer, (struct db_errand){run_work, &(struct performance){db, work}}, error);
+}
+
 enum status db_query(struct db_transaction *transaction, struct arena *arena, struct db_statement statement,
                      struct db_rows *out, struct error *error)
 {

@@ -78,6 +78,15 @@ MUST_USE enum status db_begin(struct db *db, enum db_access access, struct db_tr
  * returns OK. */
 MUST_USE enum status db_end(struct db_transaction *transaction, enum status status, struct error *error);
 
+/* A writer's whole transaction, as db_begin, `work` and db_end. It may run on the thread of the writer before it, which
+ * saves waking one thread for each, so use it on a hot path. */
+struct db_work {
+    enum status (*run)(void *context, struct db_transaction *transaction, struct error *error);
+    void *context;
+};
+
+MUST_USE enum status db_perform(struct db *db, struct db_work work, struct error *error);
+
 MUST_USE enum status db_run(struct db_transaction *transaction, struct db_statement statement, struct error *error);
 MUST_USE enum status db_query(struct db_transaction *transaction, struct arena *arena, struct db_statement statement,
                               struct db_rows *out, struct error *error);

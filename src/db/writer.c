@@ -11,6 +11,10 @@ struct db_turn {
     pthread_cond_t wake;
     bool settled;
     struct error outcome; /* the group's: its status is OK unless the group failed */
+
+    struct db_errand errand; /* which another may run, if it has a `run` */
+    enum status errand_status;
+    struct error *errand_error;
 };
 
 struct db_writer {
@@ -43,24 +47,43 @@ void db_writer_close(struct db_writer *writer)
 }
 
 /* With the lock held. */
-static void pass_turn(struct db_writer *writer)
+static struct db_turn *take_first(struct db_writer *writer)
 {
-    writer->holder = writer->queue;
-    if (writer->holder == NULL)
-        return;
-    writer->queue = writer->holder->next;
+    struct db_turn *first = writer->queue;
+
+    if (first != NULL)
+        writer->queue = first->next;
     if (writer->queue == NULL)
         writer->queue_end = &writer->queue;
-    pthread_cond_signal(&writer->holder->wake);
+    return first;
 }
 
-static struct db_turn *await_turn(struct db_writer *writer)
+/* With the lock held. */
+static void pass_turn(struct db_writer *writer)
+{
+    writer->holder = take_first(writer);
+    if (writer->holder != NULL)
+        pthread_cond_signal(&writer->holder->wake);
+}
+
+/* With the lock held. */
+static void join_group(struct db_turn *turn)
+{
+    turn->next = turn->writer->group;
+    turn->writer->group = turn;
+    turn->writer->group_size++;
+}
+
+/* If it is settled when this returns, another has run its errand. */
+static struct db_turn *await_turn(struct db_writer *writer, struct db_errand errand, struct error *error)
 {
     struct db_turn *turn = calloc(1, sizeof *turn);
 
     INVARIANT(turn != NULL && pthread_cond_init(&turn->wake, NULL) == 0);
     turn->writer = writer;
     turn->thread = pthread_self();
+    turn->errand = errand;
+    turn->errand_error = error;
 
     pthread_mutex_lock(&writer->lock);
     /* A thread that queued behind itself would wait for ever. */
@@ -69,7 +92,7 @@ static struct db_turn *await_turn(struct db_writer *writer)
     writer->queue_end = &turn->next;
     if (writer->holder == NULL)
         pass_turn(writer);
-    while (writer->holder != turn)
+    while (writer->holder != turn && !turn->settled)
         pthread_cond_wait(&turn->wake, &writer->lock);
     pthread_mutex_unlock(&writer->lock);
     return turn;
@@ -103,9 +126,7 @@ static bool leave_commit_to_another(struct db_turn *turn)
     pthread_mutex_lock(&writer->lock);
     bool another = turn->outcome.status == OK && writer->queue != NULL && writer->group_size + 1 < DB_GROUP_WRITERS_MAX;
     if (another) {
-        turn->next = writer->group;
-        writer->group = turn;
-        writer->group_size++;
+        join_group(turn);
         pass_turn(writer);
         while (!turn->settled)
             pthread_cond_wait(&turn->wake, &writer->lock);
@@ -133,15 +154,32 @@ static void settle_group(struct db_turn *turn)
     pthread_mutex_unlock(&writer->lock);
 }
 
-enum status db_turn_end(struct db_turn *turn, enum status status, struct error *error)
+static void end_savepoint(struct db_turn *turn, enum status status)
 {
     if (status != OK)
         run_for_group(turn, "ROLLBACK TO turn");
     run_for_group(turn, "RELEASE turn");
-    /* A writer that failed waits too: the row that it collided with must be there when it goes on to read it. */
-    if (!leave_commit_to_another(turn))
-        settle_group(turn);
+}
 
+/* The next in the queue, now in the group, if it has handed in its work and there is room; or NULL. */
+static struct db_turn *adopt_next(const struct db_turn *turn)
+{
+    struct db_writer *writer = turn->writer;
+    struct db_turn *next = NULL;
+
+    pthread_mutex_lock(&writer->lock);
+    if (turn->outcome.status == OK && writer->queue != NULL && writer->queue->errand.run != NULL &&
+        writer->group_size + 1 < DB_GROUP_WRITERS_MAX) {
+        next = take_first(writer);
+        join_group(next);
+    }
+    pthread_mutex_unlock(&writer->lock);
+    return next;
+}
+
+/* Frees a turn whose group has been settled. */
+static enum status conclude(struct db_turn *turn, enum status status, struct error *error)
+{
     if (status == OK && turn->outcome.status != OK) {
         *error = turn->outcome;
         status = ERR_SYSTEM;
@@ -151,17 +189,49 @@ enum status db_turn_end(struct db_turn *turn, enum status status, struct error *
     return status;
 }
 
-enum status db_turn_begin(struct db_writer *writer, struct db_turn **out, struct error *error)
+enum status db_turn_end(struct db_turn *turn, enum status status, struct error *error)
 {
-    struct db_turn *turn = await_turn(writer);
+    end_savepoint(turn, status);
+    for (struct db_turn *next = adopt_next(turn); next != NULL; next = adopt_next(turn)) {
+        run_for_group(turn, "SAVEPOINT turn");
+        if (turn->outcome.status == OK)
+            next->errand_status = next->errand.run(next->errand.context, turn, next->errand_error);
+        end_savepoint(turn, next->errand_status);
+    }
+    /* A writer that failed waits too: the row that it collided with must be there when it goes on to read it. */
+    if (!leave_commit_to_another(turn))
+        settle_group(turn);
+    return conclude(turn, status, error);
+}
 
-    if (!db_connection_in_transaction(writer->connection))
+static enum status start_turn(struct db_turn *turn, struct error *error)
+{
+    if (!db_connection_in_transaction(turn->writer->connection))
         run_for_group(turn, "BEGIN IMMEDIATE");
     run_for_group(turn, "SAVEPOINT turn");
-    if (turn->outcome.status != OK) {
-        *error = turn->outcome;
+    if (turn->outcome.status == OK)
+        return OK;
+    *error = turn->outcome;
+    return ERR_SYSTEM;
+}
+
+enum status db_turn_begin(struct db_writer *writer, struct db_turn **out, struct error *error)
+{
+    struct db_turn *turn = await_turn(writer, (struct db_errand){0}, NULL);
+
+    if (start_turn(turn, error) != OK)
         return db_turn_end(turn, ERR_SYSTEM, error);
-    }
     *out = turn;
     return OK;
+}
+
+enum status db_turn_perform(struct db_writer *writer, struct db_errand errand, struct error *error)
+{
+    struct db_turn *turn = await_turn(writer, errand, error);
+
+    if (turn->settled)
+        return conclude(turn, turn->errand_status, error);
+
+    enum status status = start_turn(turn, error);
+    return db_turn_end(turn, status == OK ? errand.run(errand.context, turn, error) : status, error);
 }

@@ -119,16 +119,24 @@ static enum status manage(struct visit *visit, struct session *session, struct e
     return reply_with_receipt(visit, session, (struct hash){0});
 }
 
-/* A voucher that falls short is still kept. Then the sale has no state, and `out_required` is what would do. */
-static enum status reserve(struct entry entry, struct session *session, struct sale *sale, struct amount *out_required,
-                           struct error *error)
+struct booking {
+    struct session *session;
+    struct sale *sale;
+    struct amount required; /* of a voucher, to pay for it */
+};
+
+/* A voucher that falls short is still kept. Then the sale has no state. */
+static enum status reserve(struct entry entry, void *context, struct error *error)
 {
+    struct booking *booking = context;
+    struct session *session = booking->session;
+    struct sale *sale = booking->sale;
     struct tab *tab = &session->tab;
     struct dues dues;
 
     TRY(take_voucher(entry, session, error));
     TRY(sale_sum_dues(entry, tab->channel, INT64_MAX, &dues, error));
-    *out_required = tab_required(tab, dues.reserved, sale->price);
+    booking->required = tab_required(tab, dues.reserved, sale->price);
     if (!tab_has_published(tab, session->voucher.total) &&
         amount_compare(tab_balance(tab, dues.reserved), sale->price) >= 0) {
         sale->state = SALE_RESERVED;
@@ -159,16 +167,18 @@ static enum status fall_short(struct visit *visit, const struct session *session
     return FAIL_HINT(error, ERR_INPUT, "VOUCHER_TOO_LOW", hint, "the vouchers so far do not cover this request");
 }
 
-static enum status charge(struct entry entry, struct session *session, struct sale *sale, struct error *error)
+static enum status charge(struct entry entry, void *context, struct error *error)
 {
-    struct tab *tab = &session->tab;
+    const struct booking *booking = context;
+    struct tab *tab = &booking->session->tab;
+    struct sale *sale = booking->sale;
 
     TRY(tabs_find(entry, tab->channel, tab, error));
     if (tab->state >= TAB_SEALED)
         return check_open(tab, error);
     if (amount_compare(tab_balance(tab, AMOUNT_ZERO), sale->price) < 0)
         return FAIL(error, ERR_INPUT, "VOUCHER_TOO_LOW", "the voucher was settled elsewhere while the request ran");
-    tab_charge(tab, sale->price, session->voucher, clock_now_s());
+    tab_charge(tab, sale->price, booking->session->voucher, clock_now_s());
     sale->state = SALE_PAID;
     TRY(tabs_save(entry, tab, error));
     TRY(sale_update(entry, sale, true, error));
@@ -185,7 +195,6 @@ static enum status hand_over(struct visit *visit, const struct session *session,
 static enum status sell_whole(struct visit *visit, struct session *session, struct sale *sale, struct error *error)
 {
     const struct store *store = &visit->gate->store;
-    struct entry entry;
 
     TRY(deliver_spool(visit, sale, &sale->reply, error));
     if (!protocol_is_goods(sale->reply.status_code))
@@ -195,8 +204,7 @@ static enum status sell_whole(struct visit *visit, struct session *session, stru
     if (sale->is_fleeting && text_equal(visit->request->method, "GET") && !http_request_is_awaited(visit->request))
         return http_reply_empty(visit->request, 503);
     TRY(sale_store_body(store, visit->arena, sale, error));
-    TRY(store_begin(store, visit->arena, DB_WRITE, &entry, error));
-    TRY(db_end(entry.transaction, charge(entry, session, sale, error), error));
+    TRY(store_perform(store, visit->arena, charge, &(struct booking){.session = session, .sale = sale}, error));
     sale->is_held = false;
     return hand_over(visit, session, sale, error);
 }
@@ -211,8 +219,7 @@ struct checkout {
 static enum status start(struct visit *visit, const struct checkout *checkout, struct sale *sale, struct error *error)
 {
     struct session *session = checkout->session;
-    struct amount required = AMOUNT_ZERO;
-    struct entry entry;
+    struct booking booking = {.session = session, .sale = sale};
 
     TRY(offers_check_challenge(visit, PROTOCOL_MPP_SESSION, visit->challenge, error));
     TRY(channels_check_pact(visit->gate, visit->arena, error));
@@ -223,10 +230,9 @@ static enum status start(struct visit *visit, const struct checkout *checkout, s
     sale->protocol = PROTOCOL_MPP_SESSION;
     sale->price = visit->route->price;
     sale->payment.payer = session->tab.payer;
-    TRY(store_begin(&visit->gate->store, visit->arena, DB_WRITE, &entry, error));
-    TRY(db_end(entry.transaction, reserve(entry, session, sale, &required, error), error));
+    TRY(store_perform(&visit->gate->store, visit->arena, reserve, &booking, error));
     if (sale->state == SALE_NONE)
-        return fall_short(visit, session, required, error);
+        return fall_short(visit, session, booking.required, error);
     if (visit->route->unit != UNIT_REQUEST)
         return meter_serve(visit, session, sale, error);
     return sell_whole(visit, session, sale, error);

@@ -118,6 +118,29 @@ enum status store_begin(const struct store *store, struct arena *arena, enum db_
     return db_begin(store->db, access, &out->transaction, error);
 }
 
+struct performance {
+    struct entry entry;
+    enum status (*step)(struct entry entry, void *context, struct error *error);
+    void *context;
+};
+
+static enum status take_step(void *context, struct db_transaction *transaction, struct error *error)
+{
+    struct performance *performance = context;
+
+    performance->entry.transaction = transaction;
+    return performance->step(performance->entry, performance->context, error);
+}
+
+enum status store_perform(const struct store *store, struct arena *arena,
+                          enum status (*step)(struct entry entry, void *context, struct error *error), void *context,
+                          struct error *error)
+{
+    struct performance performance = {{.store = store, .arena = arena}, step, context};
+
+    return db_perform(store->db, (struct db_work){take_step, &performance}, error);
+}
+
 enum status entry_run(struct entry entry, struct db_statement statement, struct error *error)
 {
     return db_run(entry.transaction, statement, error);

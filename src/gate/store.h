@@ -35,6 +35,10 @@ bool store_holder_lives(const struct store *store, struct arena *arena, int64_t 
 /* End it with db_end. */
 MUST_USE enum status store_begin(const struct store *store, struct arena *arena, enum db_access access,
                                  struct entry *out, struct error *error);
+/* A writer's whole transaction, as db_perform. */
+MUST_USE enum status store_perform(const struct store *store, struct arena *arena,
+                                   enum status (*step)(struct entry entry, void *context, struct error *error),
+                                   void *context, struct error *error);
 MUST_USE enum status entry_run(struct entry entry, struct db_statement statement, struct error *error);
 MUST_USE enum status entry_query(struct entry entry, struct db_statement statement, struct db_rows *out,
                                  struct error *error);

@@ -20,21 +20,28 @@ struct member {
     struct error error;
 };
 
-static enum status write_note(struct db_transaction *transaction, struct member *member)
+static enum status write_note(void *context, struct db_transaction *transaction, struct error *error)
 {
-    TRY(db_run(transaction, SQL("INSERT INTO note VALUES ($1)", db_integer(member->number)), &member->error));
-    return member->sql != NULL ? db_run(transaction, SQL_PLAIN(member->sql), &member->error) : OK;
+    const struct member *member = context;
+
+    TRY(db_run(transaction, SQL("INSERT INTO note VALUES ($1)", db_integer(member->number)), error));
+    return member->sql != NULL ? db_run(transaction, SQL_PLAIN(member->sql), error) : OK;
 }
 
+/* Two in three hand in their work, so that a group has both kinds of writer. */
 static void *run_member(void *argument)
 {
     struct member *member = argument;
     struct db_transaction *transaction = NULL;
 
     member->thread_id = gettid();
+    if (member->number % 3 != 0) {
+        member->status = db_perform(member->db, (struct db_work){write_note, member}, &member->error);
+        return NULL;
+    }
     member->status = db_begin(member->db, DB_WRITE, &transaction, &member->error);
     if (member->status == OK)
-        member->status = db_end(transaction, write_note(transaction, member), &member->error);
+        member->status = db_end(transaction, write_note(member, transaction, &member->error), &member->error);
     return NULL;
 }
 
