@@ -23,6 +23,7 @@ struct sitting {
     struct session_terms terms;
     struct amount undecided; /* the most that the channel's other purchases can cost */
     struct amount offered;   /* in the last voucher */
+    bool is_resumed;
 
     /* Of a stream, in the last try. */
     struct cutter cutter;
@@ -275,8 +276,14 @@ static enum status receive(struct sitting *sitting, struct error *error)
     struct own_channel *channel = &sitting->dealing.channel;
     struct purchase *purchase = sitting->courier->purchase;
     struct amount total = total_after(sitting, sitting->terms.unit != NULL ? sitting->units : 1);
+    struct amount reported;
+    struct error unreported;
 
     TRY(courier_store(sitting->courier, MPP_RECEIPT, error));
+    /* A reply that the seller gave again, under the user's own Idempotency-Key, cost nothing. */
+    if (protocol_read_units(field_get(field_root(sitting->dealing.arena, purchase->receipt, ""), "spent"), &reported,
+                            &unreported) == OK)
+        total = amount_smaller(total, amount_larger(reported, channel->spent));
     if (sitting->terms.unit != NULL && text_equal(sitting->terms.unit, "line"))
         purchase->content_type = "text/plain";
     purchase->amount = amount_less(total, channel->spent);
@@ -323,6 +330,33 @@ static enum status give_up(struct sitting *sitting, struct error *error)
     return OK;
 }
 
+/* A seller keeps a reply only for so long. After that, all that shows of the charge is a total above ours. */
+static enum status check_for_loss(struct sitting *sitting, struct error *error)
+{
+    const struct market *market = sitting->dealing.buyer->market;
+    struct own_channel *channel = &sitting->dealing.channel;
+    struct courier *courier = sitting->courier;
+    struct purchase *purchase = courier->purchase;
+    struct channel_state state;
+    struct amount charged;
+    struct error unreported;
+
+    if (protocol_read_units(field_get(quote_refusal_body(courier->arena, &courier->reply), "spent"), &charged,
+                            &unreported) != OK) {
+        TRY(channel_read(market->chain, courier->arena, market->network, channel->id, BLOCK_LATEST, &state, error));
+        charged = state.settled;
+    }
+
+    struct amount unexplained =
+        amount_less(amount_smaller(charged, channel->highest.total), plus(channel->spent, sitting->undecided));
+    if (amount_is_zero(unexplained))
+        return OK;
+    purchase->amount = amount_smaller(unexplained, purchase->amount);
+    purchase->state = PURCHASE_LOST;
+    channel->spent = plus(channel->spent, purchase->amount);
+    return own_channel_save(courier->buyer, courier->arena, channel, purchase, error);
+}
+
 static enum status pursue(struct sitting *sitting, struct error *error)
 {
     struct courier *courier = sitting->courier;
@@ -334,6 +368,10 @@ static enum status pursue(struct sitting *sitting, struct error *error)
 
         if (status == OK && courier_has_goods(courier))
             return receive(sitting, error);
+        if (status == OK && sitting->is_resumed && (status_code == 402 || status_code == 410))
+            TRY(check_for_loss(sitting, error));
+        if (courier->purchase->state == PURCHASE_LOST)
+            return OK;
         if (status == OK && status_code == 402 && amendments++ < AMENDMENTS_MAX)
             TRY(amend(sitting, &is_amended, error));
         if (is_amended)
@@ -354,7 +392,8 @@ enum status by_session_pursue(struct courier *courier, struct error *error)
                               .terms = quote_session_terms(courier->arena, purchase->quote.terms)};
 
     TRY(enter(&sitting, error));
-    if (purchase->state != PURCHASE_SENT)
+    sitting.is_resumed = purchase->state == PURCHASE_SENT;
+    if (!sitting.is_resumed)
         TRY(prepare(&sitting, AMOUNT_ZERO, error));
     return pursue(&sitting, error);
 }

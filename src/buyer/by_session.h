@@ -9,7 +9,7 @@
 
 /* Sets the most that the purchase's quote can cost. */
 void by_session_plan(struct courier *courier);
-/* OK once it is received or unpaid, or when the courier has a reply that is an error. */
+/* OK once it is received, unpaid or lost, or when the courier has a reply that is an error. */
 MUST_USE enum status by_session_pursue(struct courier *courier, struct error *error);
 
 #endif

@@ -2,6 +2,7 @@
 #include "buyer/vouchers.h"
 #include "codec/json.h"
 #include "codec/times.h"
+#include "pay/mpp.h"
 
 struct standing {
     struct channel_state state;
@@ -84,16 +85,42 @@ enum status buyer_list_channels(const struct buyer *buyer, struct arena *arena, 
     return OK;
 }
 
+/* A last voucher that fell short would have the seller use one that was signed ahead. So if a purchase is undecided,
+ * the seller is asked what it has charged. */
+static enum status find_last_total(struct dealing *dealing, struct amount *out, struct error *error)
+{
+    const struct own_channel *channel = &dealing->channel;
+    struct http_result reply;
+    struct amount undecided;
+    struct amount charged;
+    struct error unreported;
+    struct field receipt;
+
+    *out = channel->spent;
+    TRY(own_channel_sum_undecided(dealing->buyer, dealing->arena, channel->id, "", &undecided, error));
+    if (amount_is_zero(undecided) ||
+        voucher_tell(dealing, voucher_payload(dealing, "voucher", &channel->highest), &reply, &unreported) != OK)
+        return OK;
+
+    const char *text = http_result_header(dealing->arena, &reply, MPP_RECEIPT);
+    if (text != NULL && protocol_decode(dealing->arena, text, "", &receipt, &unreported) == OK &&
+        protocol_read_units(field_get(receipt, "spent"), &charged, &unreported) == OK)
+        *out = amount_larger(channel->spent, amount_smaller(charged, channel->highest.total));
+    return OK;
+}
+
 /* Under a later Pact the wallet signs nothing for it, so the last voucher has to do. */
 static enum status ask_seller(struct dealing *dealing, struct error *error)
 {
     struct http_result reply;
     struct voucher last;
+    struct amount total;
 
     if (dealing->channel.state == OWN_NONE)
         return FAIL(error, ERR_NOT_FOUND, "CHANNEL_NOT_FOUND", "there is no record here of the channel's seller");
+    TRY(find_last_total(dealing, &total, error));
 
-    enum status status = voucher_sign(dealing, dealing->channel.spent, &last, error);
+    enum status status = voucher_sign(dealing, total, &last, error);
     if (status == ERR_DENIED && dealing->channel.highest.signature.length > 0)
         last = dealing->channel.highest;
     else

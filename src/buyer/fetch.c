@@ -124,6 +124,10 @@ enum status buyer_fetch(const struct buyer *buyer, struct arena *arena, const st
     TRY(review(&courier, error));
     *out = (struct goods){.is_repeat = purchase->state == PURCHASE_DONE, .purchase = purchase};
     TRY(pursue(&courier, error));
+    if (purchase->state == PURCHASE_LOST && is_session(purchase))
+        return FAIL_HINT(error, ERR_REMOTE, "PAID_BUT_REFUSED", "another request would pay again",
+                         "the seller has charged channel %s for this request, but no longer has its reply",
+                         hash_format(purchase->channel).text);
     if (purchase->state == PURCHASE_LOST)
         return FAIL_HINT(
             error, ERR_REMOTE, "PAID_BUT_REFUSED", "show the seller the transaction; another request would pay again",

@@ -89,7 +89,8 @@ static enum status deposit(struct dealing *dealing, struct error *error)
     if (status == OK) {
         channel->funding_hash = receipt.transaction;
         INVARIANT(amount_add(channel->deposit, channel->adding, &channel->deposit));
-    } else if (status == ERR_DENIED || status == ERR_REVERTED || error_is(&failure, "NOT_ENOUGH_TOKEN")) {
+    } else if (status == ERR_DENIED || status == ERR_REVERTED || error_is(&failure, "NOT_ENOUGH_TOKEN") ||
+               error_is(&failure, "NOT_ENOUGH_GAS") || error_is(&failure, "FEE_ABOVE_CEILING")) {
         channel->adding = AMOUNT_ZERO;
     }
     TRY(own_channel_save(dealing->buyer, dealing->arena, channel, NULL, error));

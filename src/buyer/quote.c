@@ -123,6 +123,8 @@ static enum status check_envelope(const struct choice *choice, const json_t *cha
         !text_equal(mpp_parameter(challenge, "intent"), out->protocol == PROTOCOL_MPP_CHARGE ? "charge" : "session"))
         return FAIL(error, ERR_INPUT, "WRONG_SCHEME", "%.20s/%.20s is neither evm/charge nor evm/session",
                     mpp_parameter(challenge, "method"), mpp_parameter(challenge, "intent"));
+    if (out->protocol == PROTOCOL_MPP_SESSION && text_equal(choice->wish->method, "HEAD"))
+        return FAIL(error, ERR_INPUT, "WRONG_SCHEME", "under a session, HEAD only hands over a voucher");
     if (mpp_parameter(challenge, "id")[0] == '\0' || header == NULL)
         return FAIL(error, ERR_INPUT, "BAD_PAYLOAD", "its challenge has no id, or names a header that cannot be used");
     if (expires[0] != '\0' && (!time_parse(expires, &expires_s) || expires_s <= choice->now_s))

@@ -12,6 +12,7 @@
 
 enum {
     POLL_MS_MAX = 250,
+    PAUSE_MS_MAX = 1000,
     RECEIPT_WAIT_S_MAX = 5, /* then the logs are searched, in case another transaction has taken its place */
     FACILITATOR_TIMEOUT_MS = 60000,
     FACILITATOR_LIFETIME_S = 300,
@@ -182,6 +183,7 @@ static enum status send_and_wait(struct errand *errand, struct arena *arena, str
     struct receipt receipt;
     struct hash hash;
 
+    errand->is_grounded = false;
     if (gate->settings->facilitator_url != NULL)
         TRY(send_by_facilitator(errand, arena, &hash, error));
     else
@@ -293,6 +295,6 @@ enum status collect(struct gate *gate, struct arena *arena, struct http_request 
         if (status == ERR_DENIED || clock_monotonic_ms() >= errand.deadline_ms ||
             stop_or_sleep(pause_ms, &failure) != OK)
             return FAIL_SETTLEMENT_PENDING(error);
-        pause_ms = pause_ms < 4 * POLL_MS_MAX ? pause_ms + pause_ms / 2 : pause_ms;
+        pause_ms = pause_ms < PAUSE_MS_MAX ? pause_ms + pause_ms / 2 : pause_ms;
     }
 }

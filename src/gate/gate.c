@@ -105,12 +105,21 @@ static enum status check_routes(const struct gate *gate, const struct error *no_
     return OK;
 }
 
+/* With no gas it sells nothing, but it still owes the replies that were paid for. */
+static enum status excuse_gas(enum status status, const struct error *error)
+{
+    if (status == OK || !(error_is(error, "NOT_ENOUGH_GAS") || error_is(error, "GAS_BUDGET_EXCEEDED")))
+        return status;
+    log_failure(error, "nothing will be sold for now");
+    return OK;
+}
+
 /* One that was asked for by name must be possible. Otherwise it is left out. */
 static enum status choose_protocols(struct gate *gate, struct arena *arena, struct error *error)
 {
     unsigned chosen = gate->settings->protocols;
     struct error no_sessions;
-    enum status sessions = channels_check_means(gate, arena, &no_sessions);
+    enum status sessions = excuse_gas(channels_check_means(gate, arena, &no_sessions), &no_sessions);
 
     gate->protocols = chosen != 0 ? chosen : PROTOCOLS_ALL;
     gate->tends_channels = sessions != ERR_INPUT;
@@ -131,7 +140,7 @@ static enum status choose_protocols(struct gate *gate, struct arena *arena, stru
     TRY(check_routes(gate, &no_sessions, error));
     gate->takes_transfers = gate->protocols != PROTOCOL_BIT(PROTOCOL_MPP_SESSION);
     if (gate->takes_transfers)
-        TRY(collect_check_means(gate, arena, error));
+        TRY(excuse_gas(collect_check_means(gate, arena, error), error));
     if (sessions != OK && chosen == 0)
         log_info("sessions are not offered: %s", no_sessions.detail);
     return OK;

@@ -314,14 +314,18 @@ test("a payment that is in the pool is undecided, even while its payer is short"
   await stall.assertTally(1, 1);
 });
 
-test("a gate with no gas sells nothing, and its health says so", async (t) => {
+test("a gate with no gas sells nothing and says so, but still gives the replies that were paid for", async (t) => {
   const stall = await openStall(t, dev);
   const address = dev.address("seller");
   const value = await dev.chain.getBalance({ address });
+  const earlier = await stall.payment(payer);
 
+  assertGoods(await stall.pay(earlier));
   t.after(() => dev.chain.setBalance({ address, value }));
   await dev.chain.setBalance({ address, value: 0n });
   await until("its health to fail", async () => (await stall.ask("/health")).status === 503);
   assertFailed(await stall.pay(await stall.payment(payer)), 503, "GATE_UNAVAILABLE");
-  await stall.assertTally(0, 0);
+  await stall.gate.restart();
+  assertGoods(await stall.pay(earlier));
+  await stall.assertTally(1, 1);
 });

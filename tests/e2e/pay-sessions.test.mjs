@@ -1,6 +1,7 @@
 // `tallyrod pay` from a channel, against our gate, on USDC's bytecode.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { newBuyer, payloadIn, startRelay } from "../support/buyer.mjs";
 import { startDev, startUsdcChain } from "../support/dev.mjs";
 import { startGate, startUpstream } from "../support/gate.mjs";
@@ -17,10 +18,10 @@ after(async () => {
   await chain.stop();
 });
 
-async function stall(t, { unit = "request", price = "0.1", answer, policy } = {}) {
+async function stall(t, { unit = "request", price = "0.1", answer, policy, more = [] } = {}) {
   const upstream = await startUpstream(t, answer);
   const flags = ["--upstream", upstream.url, "--price", price, "--unit", unit, "--protocols", "mpp-session"];
-  const gate = await startGate(t, dev, [...flags, "--state-dir", scratchFolder()]);
+  const gate = await startGate(t, dev, [...flags, ...more, "--state-dir", scratchFolder()]);
   const relay = await startRelay(t, gate.url);
   const before = await dev.balance("buyer");
 
@@ -130,4 +131,44 @@ test("with the seller gone, close --force and a close after the grace period ret
 
   await dev.warp(15 * 60);
   assert.deepEqual([(await buyer.json(["close", channel])).status, await outlay()], ["closed", 0n]);
+});
+
+test("a reply that the seller gives again under the user's own key is not paid for again", async (t) => {
+  const { buyer, url, outlay } = await stall(t);
+  const ask = [url, "--max", "0.1", "--deposit", "0.5", "-H", "Idempotency-Key: mine"];
+  const payments = [(await buyer.json(ask)).payment, (await buyer.json(ask)).payment];
+
+  assert.deepEqual(
+    payments.map(({ amount }) => amount),
+    ["0.1", "0"],
+  );
+  assert.equal((await buyer.refusal([url, "--max", "0.1", "-X", "HEAD"])).code, "NO_USABLE_OFFER");
+  await buyer.json(["close", payments[0].channel]);
+  assert.equal(await outlay(), units(0.1));
+});
+
+test("closing after a stream that was abandoned pays for what was served, and not for what was signed ahead", async (t) => {
+  const answer = (_, response) => response.write(lines(3));
+  const { buyer, url, outlay } = await stall(t, { unit: "line", price: "0.01", answer });
+  const abandoned = await buyer.run([url, "--max", "1", "--timeout", "1s", "--patience", "0s"]);
+
+  assert.deepEqual([abandoned.status, abandoned.stdout], [5, lines(3)]);
+  await buyer.json(["close", (await buyer.channels())[0].id]);
+  assert.equal(await outlay(), units(0.03));
+});
+
+test("a purchase that was charged, and whose reply the seller has dropped, is lost and blocks no other", async (t) => {
+  const answer = (_, response) => setTimeout(() => response.end("the goods"), 2000);
+  const { buyer, url, upstream } = await stall(t, { answer, more: ["--keep-replies", "1s"] });
+  const ask = [url, "--max", "0.1", "--deposit", "0.5"];
+
+  assert.equal((await buyer.run([...ask, "--timeout", "1s", "--patience", "0s"])).status, 5);
+  await sleep(6000);
+  assert.equal((await buyer.refusal(ask)).code, "PAID_BUT_REFUSED");
+  upstream.answer = (_, response) => response.end("the goods");
+  await buyer.json(ask);
+  assert.deepEqual(
+    (await buyer.history()).map(({ status }) => status),
+    ["paid", "lost"],
+  );
 });
