@@ -387,9 +387,10 @@ static enum status pursue(struct sitting *sitting, struct error *error)
 enum status by_session_pursue(struct courier *courier, struct error *error)
 {
     struct purchase *purchase = courier->purchase;
-    struct sitting sitting = {.courier = courier,
-                              .dealing = {courier->buyer, courier->arena, courier->wish->headers},
-                              .terms = quote_session_terms(courier->arena, purchase->quote.terms)};
+    struct sitting sitting = {
+        .courier = courier,
+        .dealing = {.buyer = courier->buyer, .arena = courier->arena, .headers = courier->wish->headers},
+        .terms = quote_session_terms(courier->arena, purchase->quote.terms)};
 
     TRY(enter(&sitting, error));
     sitting.is_resumed = purchase->state == PURCHASE_SENT;
