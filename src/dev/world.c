@@ -55,6 +55,7 @@ static enum status read_world(struct field root, struct world *world, struct err
     TRY(field_address(field_get(root, "token"), &network->token.address, error));
     TRY(field_address(field_get(root, "escrow"), &network->escrow, error));
     TRY(field_address(field_get(root, "arbiter"), &network->arbiter, error));
+    TRY(field_address(field_get(root, "channel"), &network->channel, error));
     TRY(field_quantity(field_get(root, "start_block"), &network->start_block, error));
     for (size_t i = 0; i < PLAYER_COUNT; i++) {
         struct player *player = &world->players[i];
@@ -99,9 +100,10 @@ enum status world_save(struct arena *arena, const struct world *world, struct er
     }
     return json_write_file(
         world_path(arena, world, "world.json"),
-        json_make(arena, "{si ss ss ss ss ss sI sO}", "format", WORLD_FORMAT, "node_token", world->node_token, "minter",
-                  address_format(world->minter).text, "token", address_format(network->token.address).text, "escrow",
-                  address_format(network->escrow).text, "arbiter", address_format(network->arbiter).text, "start_block",
-                  (json_int_t)network->start_block, "players", players),
+        json_make(arena, "{si ss ss ss ss ss ss sI sO}", "format", WORLD_FORMAT, "node_token", world->node_token,
+                  "minter", address_format(world->minter).text, "token", address_format(network->token.address).text,
+                  "escrow", address_format(network->escrow).text, "arbiter", address_format(network->arbiter).text,
+                  "channel", address_format(network->channel).text, "start_block", (json_int_t)network->start_block,
+                  "players", players),
         error);
 }

@@ -173,8 +173,10 @@ enum status x402_read_request(struct field body, const struct network *network, 
     struct field payment = field_get(body, "paymentPayload");
     struct field required = field_get(body, "paymentRequirements");
 
-    TRY(x402_read_payment(payment, out, error));
+    *out = (struct x402_claim){0};
+    TRY(protocol_blame("BAD_PAYLOAD", field_object(payment, NULL, error), error));
     TRY(protocol_blame("BAD_REQUIREMENTS", field_object(required, NULL, error), error));
+    TRY(x402_read_payment(payment, out, error));
     return x402_check_payment(payment, required, network, out, error);
 }
 

@@ -50,8 +50,8 @@ test("every command has help with an example, which is one JSON value under --js
 
     assert.deepEqual([status, stderr], [0, ""]);
     assert.ok(example.startsWith(`tallyrod ${name}`) && stdout.endsWith(`\nExample:\n  ${example}\n`), name);
-    for (const { flag, variable } of [...help.options, ...help.connections, ...help.common])
-      assert.ok(stdout.includes(`\n  ${flag ?? variable} `), `${name} ${flag}`);
+    for (const { flag, short, variable } of [...help.options, ...help.connections, ...help.common])
+      assert.ok(stdout.includes(`\n  ${short ? `${short}, ` : ""}${flag ?? variable} `), `${name} ${flag}`);
   }
 });
 

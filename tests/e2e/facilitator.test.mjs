@@ -129,10 +129,10 @@ test("it settles only its own token on its own chain, for its listed payees, and
   };
 
   for (const [body, reason, words] of [
-    [await requiring({ asset: other.address }), "invalid_payment_requirements", /the only asset/],
+    [await requiring({ asset: other.address }), "invalid_payment_requirements", /the asset must be/],
     [await requiring({ payTo: other.address }, { to: other.address }), "invalid_payment_requirements", /not settled/],
     [await requiring({ amount: "0" }, { value: 0 }), "invalid_payment_requirements", /more than 0/],
-    [await requiring({ network: "eip155:1" }), "invalid_network", /see \/supported/],
+    [await requiring({ network: "eip155:1" }), "invalid_network", /the network must be/],
     [await requiring({ extra: { name: "USDC", version: "2" } }), "invalid_exact_evm_token_name_mismatch", /USD Coin/],
     [await requiring({ extra: { name: "USD Coin", version: "1" } }), "invalid_exact_evm_token_version_mismatch", /"2"/],
   ])

@@ -202,7 +202,13 @@ for (const ending of ["is revoked", "expires"]) {
     wallet.faults.eth_sendRawTransaction = down;
     assert.ok(await pay(agent, payee));
     // This keeps the wallet's rounds from cancelling it, so that the account's next transaction meets it first.
-    wallet.faults.eth_getBlockByNumber = down;
+    // Once one round has failed so, no earlier one is still offering it to the chain.
+    await new Promise((met) => {
+      wallet.faults.eth_getBlockByNumber = () => {
+        met();
+        return down();
+      };
+    });
     if (ending === "expires") wallet.sql(`UPDATE pacts SET expires_s = created_s WHERE id = '${agent.id}'`);
     else await wallet.json("owner", ["pact", "revoke", agent.id]);
     delete wallet.faults.eth_sendRawTransaction;
