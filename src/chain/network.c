@@ -11,6 +11,40 @@
 
 enum { SYMBOL_BYTES_MAX = 16, CONFIRMATIONS_DEFAULT = 2, POLL_MS_DEFAULT = 2000 };
 
+/* The contracts of a network file. The first two must be there. */
+static const struct {
+    const char *name;
+    size_t offset;
+} CONTRACTS[] = {
+    {"escrow", offsetof(struct network, escrow)},
+    {"arbiter", offsetof(struct network, arbiter)},
+    {UMA_ARBITER_NAME, offsetof(struct network, uma_arbiter)},
+    {"channel", offsetof(struct network, channel)},
+    {"vault", offsetof(struct network, vault)},
+    {"identity_registry", offsetof(struct network, identity_registry)},
+    {"reputation_registry", offsetof(struct network, reputation_registry)},
+};
+
+enum { REQUIRED_CONTRACT_COUNT = 2 };
+
+static struct address contract_at(const struct network *network, size_t index)
+{
+    struct address address;
+
+    memcpy(&address, (const char *)network + CONTRACTS[index].offset, sizeof address);
+    return address;
+}
+
+/* NULL if it is none of them. */
+static const char *contract_name(const struct network *network, struct address address)
+{
+    for (size_t i = 0; i < COUNT_OF(CONTRACTS) && !address_is_zero(address); i++) {
+        if (address_equal(address, contract_at(network, i)))
+            return CONTRACTS[i].name;
+    }
+    return NULL;
+}
+
 static enum status read_url(struct field field, const char **out, struct error *error)
 {
     const char *text;
@@ -44,24 +78,30 @@ static enum status read_token(struct field field, struct token *out, struct erro
     return OK;
 }
 
-static enum status read_optional_contract(struct field field, const struct network *network, struct address *out,
-                                          struct error *error)
+static enum status read_contracts(struct field contracts, struct network *out, struct error *error)
 {
-    struct address address;
+    const char *names[COUNT_OF(CONTRACTS) + 1] = {0};
 
-    if (field.value == NULL)
-        return OK;
-    TRY(field_address(field, &address, error));
-    if (address_equal(address, network->escrow) || network_is_arbiter(network, address))
-        return FAIL_FIELD(field, error, "must be a contract of its own, and not the escrow or an arbiter");
-    *out = address;
+    for (size_t i = 0; i < COUNT_OF(CONTRACTS); i++)
+        names[i] = CONTRACTS[i].name;
+    TRY(field_object(contracts, names, error));
+    for (size_t i = 0; i < COUNT_OF(CONTRACTS); i++) {
+        struct field field = field_get(contracts, names[i]);
+        struct address address;
+
+        if (i >= REQUIRED_CONTRACT_COUNT && field.value == NULL)
+            continue;
+        TRY(field_address(field, &address, error));
+        if (i >= REQUIRED_CONTRACT_COUNT && contract_name(out, address) != NULL)
+            return FAIL_FIELD(field, error, "must be a contract of its own, and not the %s",
+                              contract_name(out, address));
+        memcpy((char *)out + CONTRACTS[i].offset, &address, sizeof address);
+    }
     return OK;
 }
 
 static enum status read_network(struct field root, struct network *out, struct error *error)
 {
-    struct field contracts = field_get(root, "contracts");
-
     *out = (struct network){.confirmations = CONFIRMATIONS_DEFAULT, .poll_ms = POLL_MS_DEFAULT};
     TRY(field_object(root,
                      KEYS("chain_id", "rpc_url", "fallback_rpc_urls", "node_url", "token", "contracts", "start_block",
@@ -73,11 +113,7 @@ static enum status read_network(struct field root, struct network *out, struct e
         TRY(network_read_fallbacks(field_get(root, "fallback_rpc_urls"), out, error));
     TRY(read_url(field_get(root, "node_url"), &out->node_url, error));
     TRY(read_token(field_get(root, "token"), &out->token, error));
-    TRY(field_object(contracts, KEYS("escrow", "arbiter", UMA_ARBITER_NAME, "channel"), error));
-    TRY(field_address(field_get(contracts, "escrow"), &out->escrow, error));
-    TRY(field_address(field_get(contracts, "arbiter"), &out->arbiter, error));
-    TRY(read_optional_contract(field_get(contracts, UMA_ARBITER_NAME), out, &out->uma_arbiter, error));
-    TRY(read_optional_contract(field_get(contracts, "channel"), out, &out->channel, error));
+    TRY(read_contracts(field_get(root, "contracts"), out, error));
     TRY(field_quantity(field_get(root, "start_block"), &out->start_block, error));
     /* A null is refused: it is more often a script's slip than a wish for the default. */
     if (field_get(root, "confirmations").value != NULL)
@@ -106,15 +142,12 @@ json_t *network_to_json(struct arena *arena, const struct network *network)
              json_make(arena, "{ss ss ss ss si}", "address", address_format(token->address).text, "name", token->name,
                        "version", token->version, "symbol", token->asset.symbol, "decimals",
                        (int)token->asset.decimals));
-    json_put(json, "contracts",
-             json_make(arena, "{ss ss}", "escrow", address_format(network->escrow).text, "arbiter",
-                       address_format(network->arbiter).text));
-    if (!address_is_zero(network->uma_arbiter))
-        json_put(json_object_get(json, "contracts"), UMA_ARBITER_NAME,
-                 json_make(arena, "s", address_format(network->uma_arbiter).text));
-    if (!address_is_zero(network->channel))
-        json_put(json_object_get(json, "contracts"), "channel",
-                 json_make(arena, "s", address_format(network->channel).text));
+    json_put(json, "contracts", json_make(arena, "{}"));
+    for (size_t i = 0; i < COUNT_OF(CONTRACTS); i++) {
+        if (!address_is_zero(contract_at(network, i)))
+            json_put(json_object_get(json, "contracts"), CONTRACTS[i].name,
+                     json_make(arena, "s", address_format(contract_at(network, i)).text));
+    }
     json_put(json, "start_block", json_make(arena, "I", (json_int_t)network->start_block));
     json_put(json, "confirmations", json_make(arena, "I", (json_int_t)network->confirmations));
     json_put(json, "poll_ms", json_make(arena, "I", (json_int_t)network->poll_ms));
@@ -136,11 +169,15 @@ bool network_is_channel(const struct network *network, struct address address)
     return !address_is_zero(address) && address_equal(address, network->channel);
 }
 
+bool network_is_vault(const struct network *network, struct address address)
+{
+    return !address_is_zero(address) && address_equal(address, network->vault);
+}
+
 bool network_strands_funds(const struct network *network, struct address address)
 {
     return address_is_zero(address) || address_equal(address, network->token.address) ||
-           address_equal(address, network->escrow) || network_is_arbiter(network, address) ||
-           network_is_channel(network, address);
+           contract_name(network, address) != NULL;
 }
 
 size_t network_custodians(const struct network *network, struct address out[CUSTODIANS_MAX])
@@ -156,34 +193,45 @@ size_t network_custodians(const struct network *network, struct address out[CUST
     return count;
 }
 
+bool network_lacks(const struct network *network, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(CONTRACTS); i++) {
+        if (strcasecmp(name, CONTRACTS[i].name) == 0)
+            return address_is_zero(contract_at(network, i));
+    }
+    return false;
+}
+
+enum status network_require(const struct network *network, const char *name, struct error *error)
+{
+    if (network_lacks(network, name))
+        return FAIL(error, ERR_INPUT, "NO_SUCH_CONTRACT", "the network file has no contracts.%s", name);
+    return OK;
+}
+
 enum status network_read_address(const struct network *network, struct field field, struct address *out,
                                  struct error *error)
 {
+    struct buffer names = {.arena = field.arena};
     const char *text;
 
     TRY(field_text(field, &text, error));
     text = text_trim(field.arena, text);
-    if (strcasecmp(text, UMA_ARBITER_NAME) == 0 && address_is_zero(network->uma_arbiter))
-        return FAIL_FIELD(field, error, "the network file has no contracts." UMA_ARBITER_NAME);
-    if (strcasecmp(text, "channel") == 0 && address_is_zero(network->channel))
-        return FAIL_FIELD(field, error, "the network file has no contracts.channel");
-    if (strcasecmp(text, "escrow") == 0)
-        *out = network->escrow;
-    else if (strcasecmp(text, "channel") == 0)
-        *out = network->channel;
-    else if (strcasecmp(text, "arbiter") == 0)
-        *out = network->arbiter;
-    else if (strcasecmp(text, UMA_ARBITER_NAME) == 0)
-        *out = network->uma_arbiter;
-    else if (strcasecmp(text, network->token.asset.symbol) == 0)
-        *out = network->token.address;
-    else if (strncasecmp(text, "0x", 2) == 0)
+    if (strncasecmp(text, "0x", 2) == 0)
         return field_address(field, out, error);
-    else
-        return FAIL_FIELD(
-            field, error,
-            "\"%s\" is neither an address nor one of the names escrow, arbiter, uma_arbiter, channel and %s", text,
-            network->token.asset.symbol);
+    for (size_t i = 0; i < COUNT_OF(CONTRACTS); i++) {
+        buffer_format(&names, "%s%s", i > 0 ? ", " : "", CONTRACTS[i].name);
+        if (strcasecmp(text, CONTRACTS[i].name) != 0)
+            continue;
+        *out = contract_at(network, i);
+        return address_is_zero(*out)
+                   ? FAIL_FIELD(field, error, "the network file has no contracts.%s", CONTRACTS[i].name)
+                   : OK;
+    }
+    *out = network->token.address;
+    if (strcasecmp(text, network->token.asset.symbol) != 0)
+        return FAIL_FIELD(field, error, "\"%s\" is neither an address nor one of the names %s and %s", text,
+                          buffer_text(&names), network->token.asset.symbol);
     return OK;
 }
 
@@ -199,14 +247,8 @@ struct address_text network_name(const struct network *network, struct address a
 {
     struct address_text name = address_format(address);
 
-    if (address_equal(address, network->escrow))
-        text_copy(name.text, sizeof name.text, "escrow");
-    else if (address_equal(address, network->arbiter))
-        text_copy(name.text, sizeof name.text, "arbiter");
-    else if (network_is_uma(network, address))
-        text_copy(name.text, sizeof name.text, UMA_ARBITER_NAME);
-    else if (network_is_channel(network, address))
-        text_copy(name.text, sizeof name.text, "channel");
+    if (contract_name(network, address) != NULL)
+        text_copy(name.text, sizeof name.text, contract_name(network, address));
     else if (address_equal(address, network->token.address))
         text_copy(name.text, sizeof name.text, network->token.asset.symbol);
     return name;

@@ -22,10 +22,13 @@ struct network {
     struct token token;
     struct address escrow;
     struct address arbiter;
-    struct address uma_arbiter; /* or zero */
-    struct address channel;     /* or zero */
-    int64_t start_block;        /* no later than the escrow's deployment */
-    int64_t confirmations;      /* how many blocks must follow one before it is indexed */
+    struct address uma_arbiter;       /* or zero */
+    struct address channel;           /* or zero */
+    struct address vault;             /* or zero */
+    struct address identity_registry; /* ERC-8004's two; or zero */
+    struct address reputation_registry;
+    int64_t start_block;   /* no later than the escrow's deployment */
+    int64_t confirmations; /* how many blocks must follow one before it is indexed */
     int64_t poll_ms;
 };
 
@@ -41,6 +44,10 @@ bool network_is_uma(const struct network *network, struct address address);
 bool network_is_arbiter(const struct network *network, struct address address);
 
 bool network_is_channel(const struct network *network, struct address address);
+bool network_is_vault(const struct network *network, struct address address);
+/* Whether that is the name of a contract which this network does not have; and the same as an ERR_INPUT. */
+bool network_lacks(const struct network *network, const char *name);
+MUST_USE enum status network_require(const struct network *network, const char *name, struct error *error);
 /* Whether nobody could get back what was sent straight there. */
 bool network_strands_funds(const struct network *network, struct address address);
 
@@ -51,7 +58,7 @@ size_t network_custodians(const struct network *network, struct address out[CUST
 
 #define UMA_ARBITER_NAME "uma_arbiter"
 
-/* An address, or one of the names "escrow", "arbiter", "uma_arbiter", "channel" and the token's symbol, in any case. */
+/* An address, a key of the network file's `contracts`, or the token's symbol, in any case. */
 MUST_USE enum status network_read_address(const struct network *network, struct field field, struct address *out,
                                           struct error *error);
 /* Whether an amount is written with the symbol of the chain's own coin. */

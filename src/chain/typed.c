@@ -30,6 +30,11 @@ static struct domain channel_domain(const struct network *network)
     return (struct domain){"EVM Payment Channel", "1", network->chain_id, network->channel};
 }
 
+static struct domain vault_domain(const struct network *network)
+{
+    return (struct domain){"Tallyrod Vault", "1", network->chain_id, network->vault};
+}
+
 static struct abi_value hashed(const char *text)
 {
     return abi_hash(keccak256(bytes_from_text(text)));
@@ -58,7 +63,12 @@ struct hash typed_escrow_domain(struct arena *arena, const struct network *netwo
     return separator(arena, escrow_domain(network));
 }
 
-/* Adds "Name(type name,type name)" to `types`, and returns its name. */
+struct hash typed_vault_domain(struct arena *arena, const struct network *network)
+{
+    return separator(arena, vault_domain(network));
+}
+
+/* Adds "Name(type name,type name)", and any others that follow it, to `types`. Returns its name. */
 static json_t *add_type(struct arena *arena, json_t *types, const char *encoded)
 {
     const char *at = strchr(encoded, '(');
@@ -75,6 +85,8 @@ static json_t *add_type(struct arena *arena, json_t *types, const char *encoded)
         at = member + member_length;
     }
     json_put(types, json_string_value(name), members);
+    if (at[1] != '\0')
+        add_type(arena, types, at + 1);
     return name;
 }
 
@@ -109,6 +121,11 @@ json_t *typed_voucher(struct arena *arena, const struct network *network, struct
 json_t *typed_for_escrow(struct arena *arena, const struct network *network, const char *type, json_t *message)
 {
     return typed_data(arena, escrow_domain(network), type, message);
+}
+
+json_t *typed_for_vault(struct arena *arena, const struct network *network, const char *type, json_t *message)
+{
+    return typed_data(arena, vault_domain(network), type, message);
 }
 
 json_t *typed_vote(struct arena *arena, const struct network *network, int64_t job_id, bool approve,

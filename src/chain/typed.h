@@ -20,6 +20,14 @@
 #define TYPED_REGISTRATION                                                                                             \
     "Registration(address participant,string role,string name,string node,bytes32 nonce,uint256 deadline)"
 #define TYPED_DELIVERY "Delivery(uint256 jobId,bytes32 deliverableHash,string node,bytes32 nonce,uint256 deadline)"
+/* The registry's, which every node of the network takes. An empty document takes the agent off the list. */
+#define TYPED_MANIFEST "Manifest(address agent,string document,uint64 issuedAtMs,uint64 liveUntil)"
+#define TYPED_FEEDBACK "Feedback(address agent,string payment,bool success,uint8 rating,uint32 latencyMs)"
+/* Under the vault's. No contract reads the second, with which a user signs in to the node at that URL. */
+#define TYPED_PLAN                                                                                                     \
+    "Plan(bytes32 planHash,address user,address orchestrator,bytes32 nonce,uint64 deadline,uint32 staleAfter,"         \
+    "Line[] lines)Line(address payee,uint128 price,uint8 kind)"
+#define TYPED_TASK_ACCESS "TaskAccess(address user,string node,uint64 deadline)"
 
 struct authorization {
     struct address from;
@@ -38,8 +46,9 @@ json_t *typed_vote(struct arena *arena, const struct network *network, int64_t j
 json_t *typed_decline(struct arena *arena, const struct network *network, int64_t job_id, struct hash terms_hash,
                       const char *reason);
 
-/* Any type under the escrow's domain. */
+/* Any type under the escrow's domain, or the vault's. */
 json_t *typed_for_escrow(struct arena *arena, const struct network *network, const char *type, json_t *message);
+json_t *typed_for_vault(struct arena *arena, const struct network *network, const char *type, json_t *message);
 
 /* ERR_INPUT, with the code BAD_SIGNATURE, unless `signer` signed the typed data that one of the above made. */
 MUST_USE enum status typed_check_signer(struct arena *arena, json_t *typed, struct bytes signature,
@@ -47,6 +56,7 @@ MUST_USE enum status typed_check_signer(struct arena *arena, json_t *typed, stru
 
 struct hash typed_token_domain(struct arena *arena, const struct network *network);
 struct hash typed_channel_domain(struct arena *arena, const struct network *network);
+struct hash typed_vault_domain(struct arena *arena, const struct network *network);
 struct hash typed_escrow_domain(struct arena *arena, const struct network *network);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "chain/logs.h"
 #include "chain/token.h"
 #include "codec/json.h"
 #include "market/job_history.h"
@@ -74,35 +75,20 @@ enum status market_load_job(const struct market *market, struct arena *arena, in
     return adopt_state(arena, out, &state, error);
 }
 
-/* It looks from the head backwards, in ranges that halve whenever the provider refuses one. */
 static enum status find_creation(const struct market *market, struct arena *arena, int64_t id, struct event_log *out,
                                  struct error *error)
 {
     const struct network *network = market->network;
     struct hash id_topic;
-    struct block head;
 
     u256_to_bytes(u256_from_u64((uint64_t)id), id_topic.bytes);
     json_t *topics =
         json_make(arena, "[ss]", hash_format(escrow_event_topic(EVENT_JOB_CREATED)).text, hash_format(id_topic).text);
 
-    TRY(eth_block(market->chain, arena, BLOCK_LATEST, &head, error));
-    for (int64_t last = head.number, span = last - network->start_block + 1; last >= network->start_block;) {
-        int64_t first = last - span + 1 > network->start_block ? last - span + 1 : network->start_block;
-        struct event_logs logs;
-        enum status status = eth_logs(market->chain, arena, network->escrow, first, last, topics, &logs, error);
-
-        if (status == ERR_REMOTE && span > 1) {
-            span /= 2;
-            continue;
-        }
-        TRY(status);
-        if (logs.count > 0) {
-            *out = logs.items[0];
-            return OK;
-        }
-        last = first - 1;
-    }
+    enum status status = logs_find_last(market->chain, arena,
+                                        (struct log_search){network->escrow, topics, network->start_block}, out, error);
+    if (status != ERR_NOT_FOUND)
+        return status;
     return FAIL(error, ERR_NOT_FOUND, "JOB_NOT_FOUND", "the chain has no log of job %" PRId64 " being created", id);
 }
 
