@@ -1,6 +1,6 @@
 # The library behind src/base/embedded.h: the compiled contracts, every file under examples/, and the node's
 # OpenAPI document.
-set(EMBEDDED_CONTRACTS Channel Escrow PanelArbiter TestDollar UmaArbiter)
+set(EMBEDDED_CONTRACTS Channel Escrow IdentityRegistry PanelArbiter ReputationRegistry TestDollar UmaArbiter Vault)
 
 file(GLOB_RECURSE solidity CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/contracts/src/*.sol)
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples/*)

@@ -13,3 +13,12 @@ interface IERC3009 {
         bytes calldata signature
     ) external;
 }
+
+/// @notice What a contract that pays by EIP-3009 reads from the token.
+interface IERC3009State {
+    /// @notice True once the authorization is used or cancelled.
+    function authorizationState(address authorizer, bytes32 nonce) external view returns (bool);
+
+    // solhint-disable-next-line func-name-mixedcase
+    function DOMAIN_SEPARATOR() external view returns (bytes32);
+}
