@@ -48,15 +48,15 @@ static bool is_for_command(const struct brain *brain, const struct brain_task *t
     return false;
 }
 
-static enum status blame_brain(const struct brain *brain, const struct brain_task *task, enum status status,
-                               const char *step, struct error *error)
+static enum status blame_brain(const struct brain *brain, bool by_command, enum status status, const char *step,
+                               struct error *error)
 {
     if (status == OK || status == ERR_STOPPED || status == ERR_SYSTEM)
         return status;
 
     struct error cause = *error;
     error_set(error, ERR_REMOTE, "BRAIN_FAILED", "the brain failed to %s: %s", step, cause.detail);
-    if (is_for_command(brain, task))
+    if (by_command)
         error_set_hint(error, "the brain is `%s`, run in the agent's working folder", brain->command);
     else
         error_set_hint(error, "%s", cause.hint);
@@ -70,7 +70,7 @@ enum status brain_ask(const struct brain *brain, struct arena *arena, const stru
 
     enum status status = is_for_command(brain, task) ? command_ask(brain, arena, task, question, out, error)
                                                      : consult_ask(brain, arena, task, question, out, out_usage, error);
-    return blame_brain(brain, task, status, question_step(question), error);
+    return blame_brain(brain, is_for_command(brain, task), status, question_step(question), error);
 }
 
 enum status brain_work(const struct brain *brain, struct arena *arena, const struct brain_task *task, int *out_fd,
@@ -80,5 +80,15 @@ enum status brain_work(const struct brain *brain, struct arena *arena, const str
 
     enum status status = is_for_command(brain, task) ? command_work(brain, arena, task, out_fd, error)
                                                      : consult_work(brain, arena, task, out_fd, out_usage, error);
-    return blame_brain(brain, task, status, "work", error);
+    return blame_brain(brain, is_for_command(brain, task), status, "work", error);
+}
+
+enum status brain_inquire(const struct brain *brain, struct arena *arena, const struct inquiry *inquiry,
+                          const char **out, struct error *error)
+{
+    bool by_command = brain->model == NULL;
+    enum status status = by_command ? command_inquire(brain, arena, inquiry, out, error)
+                                    : consult_inquire(brain, arena, inquiry, out, error);
+
+    return blame_brain(brain, by_command, status, inquiry->step, error);
 }

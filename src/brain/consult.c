@@ -40,6 +40,11 @@ static const struct {
                           "raise model_text_bytes_max or work_bytes_max, and restart the agent"},
 };
 
+static enum status fail_for(enum ending ending, struct error *error)
+{
+    return FAIL_HINT(error, ERR_REMOTE, "MODEL_FAILED", FAULTS[ending].hint, "%s", FAULTS[ending].reason);
+}
+
 static struct session begin(const struct brain *brain, struct arena *arena, const struct brain_task *task,
                             const char *key, struct brain_usage *usage)
 {
@@ -111,9 +116,14 @@ static enum ending check_answer(struct session *session, const char *text)
 }
 
 /* A weak model may copy its prompt, fences and all, in place of doing the task. */
+static bool is_no_work(struct arena *arena, const struct prompt *prompt, const char *text)
+{
+    return text_trim(arena, text)[0] == '\0' || strstr(text, prompt->mark) != NULL;
+}
+
 static enum ending check_work(const struct session *session, const struct prompt *prompt, const char *text)
 {
-    if (text_trim(session->arena, text)[0] == '\0' || strstr(text, prompt->mark) != NULL)
+    if (is_no_work(session->arena, prompt, text))
         return ENDING_MALFORMED;
     return strlen(text) > prompt_work_bytes_max(session->brain) ? ENDING_OVERSIZED : ENDING_COMPLETE;
 }
@@ -212,8 +222,28 @@ enum status consult_work(const struct brain *brain, struct arena *arena, const s
     TRY(try_prompt(&session, &prompt, &reply, error));
     TRY(try_again(&session, prompt, &reply, error));
     if (reply.ending != ENDING_COMPLETE)
-        return FAIL_HINT(error, ERR_REMOTE, "MODEL_FAILED", FAULTS[reply.ending].hint, "%s",
-                         FAULTS[reply.ending].reason);
+        return fail_for(reply.ending, error);
     TRY(file_create_nameless(arena, task->folder, out_fd, error));
     return file_write_fd(*out_fd, "the work", bytes_from_text(reply.text), error);
+}
+
+enum status consult_inquire(const struct brain *brain, struct arena *arena, const struct inquiry *inquiry,
+                            const char **out, struct error *error)
+{
+    /* What a call learns of its server stays in this copy, so that threads share nothing that changes. */
+    struct model model = {
+        .settings = brain->model->settings, .persona = brain->model->persona, .http = brain->model->http};
+    struct brain_usage usage = {0};
+    struct prompt prompt;
+    struct reply reply;
+
+    TRY(prompt_for_inquiry(arena, &model, inquiry, &prompt, error));
+    TRY(model_complete(&model, arena, &prompt, clock_monotonic_ms() + brain->timeout_s * 1000, &reply, &usage, error));
+    if (reply.ending != ENDING_COMPLETE)
+        return fail_for(reply.ending, error);
+    if (is_no_work(arena, &prompt, reply.text))
+        return fail_for(ENDING_MALFORMED, error);
+    *out = inquiry->schema == NULL ? reply.text
+                                   : text_trim(arena, text_from_bytes(arena, without_code_fence(arena, reply.text)));
+    return OK;
 }

@@ -1,4 +1,4 @@
-/* Sets a job's texts, which strangers wrote, apart from our own words in a prompt. For this folder alone.
+/* Sets texts that strangers wrote apart from our own words in a prompt. For this folder alone.
  *
  *     <<<BEGIN TASK 5f0c…>>>
  *     the text
@@ -8,7 +8,7 @@
 #ifndef TALLYROD_BRAIN_FENCE_H
 #define TALLYROD_BRAIN_FENCE_H
 
-#include "brain/brain.h"
+#include "brain/inquiry.h"
 
 /* Goes after the first character of each control token, such as [INST]. A local server reads one in a message as it
  * does in its own chat template, so it could end the user's turn and open the system's, whatever fence was round it. */
@@ -25,5 +25,7 @@ struct fenced {
  * in for one that is not text or is over `bytes_max`, and follows one whose control tokens were broken. */
 MUST_USE enum status fence_job(struct arena *arena, const struct brain_task *task, size_t bytes_max, struct fenced *out,
                                struct error *error);
+/* The same for these, each under its name in capitals. */
+struct fenced fence_exhibits(struct arena *arena, const struct exhibit *exhibits, size_t count, size_t bytes_max);
 
 #endif
