@@ -17,7 +17,7 @@ enum {
     RULING_WINDOW_S = 10 * 60,
 };
 
-enum { DEPLOY_GAS = 7000000, MINT_GAS = 200000, POLL_MS = 100 };
+enum { CONTRACT_COUNT = 7, DEPLOY_GAS = 7000000, MINT_GAS = 200000, POLL_MS = 100 };
 
 #define GAS_FUNDS amount_from_units(UINT64_C(10000000000000000000))
 
@@ -66,7 +66,7 @@ struct deployer {
     const struct key *key;
     struct address address;
     struct transaction next;
-    struct hash sent[4];
+    struct hash sent[CONTRACT_COUNT];
 };
 
 static enum status deploy(struct deployer *deployer, struct arena *arena, const char *contract, const char *types,
@@ -86,7 +86,8 @@ static enum status deploy(struct deployer *deployer, struct arena *arena, const 
                     json_make(arena, "[s]", hex_encode(arena, attempt.raw)), &unused, error);
 }
 
-static enum status deploy_all(struct deployer *deployer, struct arena *arena, struct world *world, struct error *error)
+static enum status deploy_market(struct deployer *deployer, struct arena *arena, struct world *world,
+                                 struct error *error)
 {
     struct network *network = &world->network;
     struct abi_value members[PLAYER_COUNT];
@@ -108,14 +109,55 @@ static enum status deploy_all(struct deployer *deployer, struct arena *arena, st
     }
 
     struct abi_value panel = abi_list(arena, members, member_count);
-    TRY(deploy(deployer, arena, "PanelArbiter", "(address,address[],uint256,uint256,uint256)",
-               ABI_TUPLE(arena, abi_address(network->escrow), panel, abi_integer(PANEL_THRESHOLD),
-                         abi_integer(APPEAL_BOND_BASIS_POINTS), abi_integer(RULING_WINDOW_S)),
-               &network->arbiter, error));
-    TRY(deploy(deployer, arena, "Channel", "(address)", ABI_TUPLE(arena, abi_address(network->token.address)),
-               &network->channel, error));
+    return deploy(deployer, arena, "PanelArbiter", "(address,address[],uint256,uint256,uint256)",
+                  ABI_TUPLE(arena, abi_address(network->escrow), panel, abi_integer(PANEL_THRESHOLD),
+                            abi_integer(APPEAL_BOND_BASIS_POINTS), abi_integer(RULING_WINDOW_S)),
+                  &network->arbiter, error);
+}
+
+static enum status deploy_missing(struct deployer *deployer, struct arena *arena, struct world *world,
+                                  struct error *error)
+{
+    struct network *network = &world->network;
+
+    if (address_is_zero(network->escrow))
+        TRY(deploy_market(deployer, arena, world, error));
+
+    struct abi_value token = abi_address(network->token.address);
+    if (address_is_zero(network->channel))
+        TRY(deploy(deployer, arena, "Channel", "(address)", ABI_TUPLE(arena, token), &network->channel, error));
+    if (address_is_zero(network->vault))
+        TRY(deploy(deployer, arena, "Vault", "(address,address)",
+                   ABI_TUPLE(arena, token, abi_address(network->channel)), &network->vault, error));
+    if (address_is_zero(network->identity_registry))
+        TRY(deploy(deployer, arena, "IdentityRegistry", "()", ABI_NOTHING, &network->identity_registry, error));
+    if (address_is_zero(network->reputation_registry))
+        TRY(deploy(deployer, arena, "ReputationRegistry", "(address)",
+                   ABI_TUPLE(arena, abi_address(network->identity_registry)), &network->reputation_registry, error));
     for (int64_t i = 0; i < deployer->next.nonce; i++)
         TRY(anvil_wait(deployer->chain, arena, deployer->sent[i], "deploying a contract", error));
+    return OK;
+}
+
+enum status anvil_find_missing(struct rpc chain, struct arena *arena, struct network *network, bool *out,
+                               struct error *error)
+{
+    struct address *const contracts[] = {&network->channel, &network->vault, &network->identity_registry,
+                                         &network->reputation_registry};
+
+    *out = false;
+    for (size_t i = 0; i < COUNT_OF(contracts); i++) {
+        json_t *parameters = json_make(arena, "[ss]", address_format(*contracts[i]).text, "latest");
+        struct field result;
+        struct bytes code;
+
+        TRY(rpc_call(chain, arena, "eth_getCode", parameters, &result, error));
+        TRY(rpc_blame(chain, field_hex(result, &code, error), error));
+        if (code.length == 0) {
+            *contracts[i] = (struct address){0};
+            *out = true;
+        }
+    }
     return OK;
 }
 
@@ -135,13 +177,14 @@ enum status anvil_deploy(struct rpc chain, struct arena *arena, struct world *wo
     TRY(top_up_gas(chain, arena, deployer.address, error));
     TRY(eth_block(chain, arena, BLOCK_LATEST, &latest, error));
     TRY(eth_fees(chain, arena, &fees, error));
-    world->network.start_block = latest.number;
+    if (address_is_zero(world->network.escrow))
+        world->network.start_block = latest.number;
     deployer.next = (struct transaction){.chain_id = world->network.chain_id,
                                          .max_priority_fee_per_gas = fees.tip_per_gas,
                                          .max_fee_per_gas = fees.max_per_gas,
                                          .gas = DEPLOY_GAS,
                                          .creates_contract = true};
-    return deploy_all(&deployer, arena, world, error);
+    return deploy_missing(&deployer, arena, world, error);
 }
 
 enum status anvil_fund(struct rpc chain, struct arena *arena, const struct world *world, struct address account,

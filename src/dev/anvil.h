@@ -8,8 +8,11 @@
 /* A restored chain takes its time from this machine again, which runs it backwards if someone had wound it on. */
 MUST_USE enum status anvil_keep_time(struct rpc chain, struct arena *arena, struct error *error);
 
-/* Deploys the escrow and the arbiter, and the test dollar unless the world has a token, from a key that is then
- * thrown away. Fills in their addresses. */
+/* Whether the chain lacks any of the contracts that can be added to an older folder. Their addresses become zero: a
+ * chain that was killed soon after they were added has lost them. */
+MUST_USE enum status anvil_find_missing(struct rpc chain, struct arena *arena, struct network *network, bool *out,
+                                        struct error *error);
+/* Deploys each contract whose address is zero, the token too, from a key that is then thrown away. Fills them in. */
 MUST_USE enum status anvil_deploy(struct rpc chain, struct arena *arena, struct world *world, struct error *error);
 
 /* Tops up the account's gas and sends the mint, without waiting for it. */

@@ -124,6 +124,7 @@ static enum status prepare_contracts(struct dev *dev, struct error *error)
     struct world *world = &dev->world;
     struct network *network = &world->network;
     struct field chain_id;
+    bool lacks_some;
 
     TRY(rpc_call(dev->chain, arena, "eth_chainId", NULL, &chain_id, error));
     TRY(rpc_blame(dev->chain, field_quantity(chain_id, &network->chain_id, error), error));
@@ -145,6 +146,11 @@ static enum status prepare_contracts(struct dev *dev, struct error *error)
                          "to start afresh, move that folder aside or name another with --dir",
                          "the chain does not have the contracts that %s was set up with", world->folder);
     TRY(status);
+    TRY(anvil_find_missing(dev->chain, arena, network, &lacks_some, error));
+    if (lacks_some) {
+        TRY(anvil_deploy(dev->chain, arena, world, error));
+        TRY(world_save(arena, world, error));
+    }
     return token_read(dev->chain, arena, network->token.address, &network->token, error);
 }
 

@@ -44,6 +44,12 @@ struct address_text world_name(const struct world *world, struct address address
     return name;
 }
 
+/* A folder that an earlier version made does not have it. */
+static enum status read_later_contract(struct field field, struct address *out, struct error *error)
+{
+    return field_present(field) ? field_address(field, out, error) : OK;
+}
+
 static enum status read_world(struct field root, struct world *world, struct error *error)
 {
     struct network *network = &world->network;
@@ -55,7 +61,10 @@ static enum status read_world(struct field root, struct world *world, struct err
     TRY(field_address(field_get(root, "token"), &network->token.address, error));
     TRY(field_address(field_get(root, "escrow"), &network->escrow, error));
     TRY(field_address(field_get(root, "arbiter"), &network->arbiter, error));
-    TRY(field_address(field_get(root, "channel"), &network->channel, error));
+    TRY(read_later_contract(field_get(root, "channel"), &network->channel, error));
+    TRY(read_later_contract(field_get(root, "vault"), &network->vault, error));
+    TRY(read_later_contract(field_get(root, "identity_registry"), &network->identity_registry, error));
+    TRY(read_later_contract(field_get(root, "reputation_registry"), &network->reputation_registry, error));
     TRY(field_quantity(field_get(root, "start_block"), &network->start_block, error));
     for (size_t i = 0; i < PLAYER_COUNT; i++) {
         struct player *player = &world->players[i];
@@ -100,10 +109,13 @@ enum status world_save(struct arena *arena, const struct world *world, struct er
     }
     return json_write_file(
         world_path(arena, world, "world.json"),
-        json_make(arena, "{si ss ss ss ss ss ss sI sO}", "format", WORLD_FORMAT, "node_token", world->node_token,
-                  "minter", address_format(world->minter).text, "token", address_format(network->token.address).text,
-                  "escrow", address_format(network->escrow).text, "arbiter", address_format(network->arbiter).text,
-                  "channel", address_format(network->channel).text, "start_block", (json_int_t)network->start_block,
+        json_make(arena, "{si ss ss ss ss ss ss ss ss ss sI sO}", "format", WORLD_FORMAT, "node_token",
+                  world->node_token, "minter", address_format(world->minter).text, "token",
+                  address_format(network->token.address).text, "escrow", address_format(network->escrow).text,
+                  "arbiter", address_format(network->arbiter).text, "channel", address_format(network->channel).text,
+                  "vault", address_format(network->vault).text, "identity_registry",
+                  address_format(network->identity_registry).text, "reputation_registry",
+                  address_format(network->reputation_registry).text, "start_block", (json_int_t)network->start_block,
                   "players", players),
         error);
 }
