@@ -18,7 +18,7 @@ static const struct {
 } CONTRACTS[] = {
     {"escrow", offsetof(struct network, escrow)},
     {"arbiter", offsetof(struct network, arbiter)},
-    {UMA_ARBITER_NAME, offsetof(struct network, uma_arbiter)},
+    {"uma_arbiter", offsetof(struct network, uma_arbiter)},
     {"channel", offsetof(struct network, channel)},
     {"vault", offsetof(struct network, vault)},
     {"identity_registry", offsetof(struct network, identity_registry)},

@@ -56,8 +56,6 @@ enum { CUSTODIANS_MAX = 4 };
 /* The contracts that can owe a credit: the escrow, the arbiters and the channels. Returns how many. */
 size_t network_custodians(const struct network *network, struct address out[CUSTODIANS_MAX]);
 
-#define UMA_ARBITER_NAME "uma_arbiter"
-
 /* An address, a key of the network file's `contracts`, or the token's symbol, in any case. */
 MUST_USE enum status network_read_address(const struct network *network, struct field field, struct address *out,
                                           struct error *error);

@@ -61,6 +61,25 @@ static enum status zero_allowances(const struct cli *cli, struct field pact, str
     return OK;
 }
 
+static void show_plans(struct field pact)
+{
+    struct field plans = field_get(pact, "plans");
+
+    for (size_t i = 0; i < json_array_size(plans.value); i++) {
+        struct field plan = field_at(plans, i);
+
+        if (text_equal(shown(plan, "status"), "started"))
+            (void)printf("  Task %s has started, and can cost up to %s %s. The vault's cancelTask ends it.\n",
+                         shown(plan, "task_id"), shown(plan, "cost"), shown(pact, "symbol"));
+        else
+            (void)printf(
+                "  A plan for up to %s %s can still be used, before %s. The vault's revokePlan(%s) stops it.\n",
+                shown(plan, "cost"), shown(pact, "symbol"), shown(plan, "valid_before"), shown(plan, "nonce"));
+    }
+    if (json_is_true(field_get(pact, "more_plans").value))
+        (void)printf("  There are more plans, none of them larger; `tallyrod wallet audit` has them all.\n");
+}
+
 static void show_revoked(struct field pact)
 {
     struct field signatures = field_get(pact, "signatures");
@@ -85,6 +104,7 @@ static void show_revoked(struct field pact)
     }
     if (json_is_true(field_get(pact, "more_signatures").value))
         (void)printf("  There are more, none of them larger; `tallyrod wallet audit` has them all.\n");
+    show_plans(pact);
     for (size_t i = 0; i < json_array_size(channels.value); i++) {
         struct field channel = field_at(channels, i);
 

@@ -83,7 +83,8 @@ static enum status weigh_and_charge(struct books books, struct admission *admiss
                                              .pact = grant->id,
                                              .request_id = ask->key.id,
                                              .intent = &ask->intent,
-                                             .reference = attempt != NULL ? result : admission->hold.id},
+                                             .reference = attempt != NULL ? result : admission->hold.id,
+                                             .detail = ask->intent.plan != NULL ? ask->intent.text : NULL},
                         error);
 }
 
@@ -170,6 +171,8 @@ static enum status find_challenge_window(struct wallet *wallet, struct arena *ar
 static enum status complete_intent(struct wallet *wallet, struct arena *arena, const struct grant *grant,
                                    struct intent *intent, struct error *error)
 {
+    TRY(vault_channels_recognize(&wallet->vault_channels, wallet->ledger, arena, wallet->chain, grant, intent, error));
+
     enum status status = find_provider(wallet, arena, intent, error);
     struct intent known = *intent;
     uint32_t unused;
@@ -191,9 +194,9 @@ enum status admit(struct wallet *wallet, struct arena *arena, struct grant *gran
     struct account *account;
 
     TRY(wallet_find_account(wallet, grant, &account, error));
+    TRY(complete_intent(wallet, arena, grant, &ask->intent, error));
     if (!ask->is_transaction)
         return sign(&admission, arena, account, out_result, error);
-    TRY(complete_intent(wallet, arena, grant, &ask->intent, error));
 
     account->queued++;
     pthread_mutex_lock(&account->sending);

@@ -9,6 +9,7 @@
 #include "wallet/deposits.h"
 #include "wallet/holds.h"
 #include "wallet/notices.h"
+#include "wallet/plans.h"
 #include "wallet/reclaim.h"
 #include "wallet/stakes.h"
 
@@ -50,6 +51,7 @@ enum status chores_follow_chain(struct wallet *wallet, struct arena *arena, stru
     TRY(reclaim_authorizations(wallet->ledger, arena, wallet->chain, &confirmed, error));
     TRY(stakes_review(wallet->ledger, arena, wallet->chain, &confirmed, error));
     TRY(deposits_review(wallet->ledger, arena, wallet->chain, &confirmed, error));
+    TRY(plans_review(wallet->ledger, arena, wallet->chain, &confirmed, error));
     if (tended != OK)
         *error = first_failure;
     return tended;

@@ -35,6 +35,16 @@ static enum status find(struct books books, struct hash channel, struct deposit 
     return rows.count > 0 ? read_row(rows.at[0], out, error) : OK;
 }
 
+enum status deposits_has(struct ledger ledger, struct arena *arena, struct hash channel, bool *out, struct error *error)
+{
+    struct db_rows rows;
+
+    TRY(db_read(ledger.db, arena, SQL("SELECT 1 FROM deposits WHERE channel = $1", db_bytes(BYTES_OF(channel.bytes))),
+                &rows, error));
+    *out = rows.count > 0;
+    return OK;
+}
+
 static enum status forget(struct books books, const struct deposit *deposit, struct error *error)
 {
     return books_run(books, SQL("DELETE FROM deposits WHERE channel = $1", db_bytes(BYTES_OF(deposit->channel.bytes))),
@@ -66,7 +76,7 @@ enum status deposits_judge(struct books books, const struct grant *grant, struct
     struct asset asset = books.network->token.asset;
     struct deposit deposit;
 
-    if (intent->channel.step == CHANNEL_STEP_NONE)
+    if (intent->channel.step == CHANNEL_STEP_NONE || intent->channel.step == CHANNEL_STEP_VAULT_VOUCHER)
         return OK;
     TRY(find(books, channel_of(books, grant->account, intent), &deposit, error));
     if (intent->channel.step == CHANNEL_STEP_OPEN && deposit.pact == NULL)

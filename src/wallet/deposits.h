@@ -6,6 +6,9 @@
 #include "chain/sender.h"
 #include "wallet/ledger.h"
 
+/* Whether the wallet opened that channel, and has not seen it end. */
+MUST_USE enum status deposits_has(struct ledger ledger, struct arena *arena, struct hash channel, bool *out,
+                                  struct error *error);
 /* Fills in the payee of a top-up or a voucher. It is ERR_DENIED unless the channel is the Pact's own, and a voucher
  * is within what has been charged for it. It does nothing for any other intent. */
 MUST_USE enum status deposits_judge(struct books books, const struct grant *grant, struct intent *intent,

@@ -8,6 +8,7 @@
 #include "wallet/deposits.h"
 #include "wallet/grant_json.h"
 #include "wallet/holds.h"
+#include "wallet/plans.h"
 
 /* The largest first, so that trifles cannot hide one that matters. */
 static enum status list_signatures(struct books books, const struct grant *grant, json_t *pact, struct error *error)
@@ -184,6 +185,22 @@ static enum status check_with_chain(const struct wallet *wallet, struct field pa
     return OK;
 }
 
+static enum status add_plans(const struct wallet *wallet, struct field pacts, struct error *error)
+{
+    for (size_t i = 0; i < json_array_size(pacts.value); i++) {
+        struct field pact = field_at(pacts, i);
+        const char *id;
+        json_t *plans;
+        bool has_more;
+
+        TRY(field_text(field_get(pact, "id"), &id, error));
+        TRY(plans_list(wallet->ledger, pacts.arena, wallet->chain, id, &plans, &has_more, error));
+        json_put(pact.value, "plans", plans);
+        json_put(pact.value, "more_plans", json_boolean(has_more));
+    }
+    return OK;
+}
+
 static void drop_old_news(json_t *pacts)
 {
     for (size_t i = json_array_size(pacts); i-- > 0;) {
@@ -191,7 +208,8 @@ static void drop_old_news(json_t *pacts)
         size_t left = json_array_size(json_object_get(pact, "transactions")) +
                       json_array_size(json_object_get(pact, "signatures")) +
                       json_array_size(json_object_get(pact, "allowances")) +
-                      json_array_size(json_object_get(pact, "channels"));
+                      json_array_size(json_object_get(pact, "channels")) +
+                      json_array_size(json_object_get(pact, "plans"));
 
         if (left == 0 && json_is_true(json_object_get(pact, "was_revoked")))
             INVARIANT(json_array_remove(pacts, i) == 0);
@@ -209,6 +227,7 @@ enum status freeze(struct wallet *wallet, struct arena *arena, const char *id, j
     log_info("revoked %s%s", id != NULL ? "Pact " : "every Pact", id != NULL ? id : "");
     if (check_with_chain(wallet, field_root(arena, *out, ""), &unchecked) != OK)
         log_failure(&unchecked, "cannot check what is left of the revoked Pacts");
+    TRY(add_plans(wallet, field_root(arena, *out, ""), error));
     if (id == NULL)
         drop_old_news(*out);
     return OK;

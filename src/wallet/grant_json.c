@@ -69,7 +69,7 @@ static bool policy_allows(const struct policy *policy, enum policy_type type, st
                           const char *function)
 {
     return policy->type == type && !policy->deny.always && address_list_allows(policy->lists[TARGETS], target) &&
-           name_list_allows(policy->functions, function);
+           policy_covers_function(policy, function);
 }
 
 static bool allows_function(const struct pact *pact, enum policy_type type, struct address target, const char *function)
@@ -103,6 +103,38 @@ static bool leaves_open(const struct pact *pact, struct address target, const ch
     return false;
 }
 
+static void list_vault_gaps(struct arena *arena, const struct network *network, const struct pact *pact, json_t *list)
+{
+    struct address vault = network->vault;
+    const struct {
+        bool applies;
+        const char *warning;
+    } gaps[] = {
+        {allows_function(pact, POLICY_CONTRACT_CALL, vault, "deposit"),
+         "by its budget, what it deposits in the vault: that stays the account's own until a plan spends it"},
+        {allows_function(pact, POLICY_CONTRACT_CALL, vault, "registerOrchestrator"),
+         "which orchestrator may start the account's plans"},
+        {allows_function(pact, POLICY_PAYMENT, vault, "Plan"),
+         "what a plan buys, or how long its task runs: one that has started can be paid after the Pact ends"},
+        {allows_function(pact, POLICY_CONTRACT_CALL, vault, "cancelTask") ||
+             allows_function(pact, POLICY_CONTRACT_CALL, vault, "revokePlan"),
+         "which of the account's tasks and plans it cancels, whoever signed them"},
+        {allows_function(pact, POLICY_MESSAGE, vault, "TaskAccess"),
+         "which nodes it signs in to, where it can see all the account's tasks"},
+        {allows_function(pact, POLICY_CONTRACT_CALL, vault, "releasePayment") ||
+             allows_function(pact, POLICY_CONTRACT_CALL, vault, "openChannel") ||
+             allows_function(pact, POLICY_PAYMENT, network->token.address, VAULT_PAYMENT) ||
+             allows_function(pact, POLICY_PAYMENT, network->channel, VAULT_VOUCHER),
+         "by its budget, what it pays of users' money in the vault: it can pay every line that they signed, for "
+         "nothing in return"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(gaps) && !address_is_zero(vault); i++) {
+        if (gaps[i].applies)
+            json_push(list, json_make(arena, "s", gaps[i].warning));
+    }
+}
+
 static json_t *list_gaps(struct arena *arena, const struct network *network, const struct pact *pact)
 {
     static const struct {
@@ -133,6 +165,7 @@ static json_t *list_gaps(struct arena *arena, const struct network *network, con
         json_push(list, json_make(arena, "s", "the size of a challenge's bond, except by the budget"));
     if (allows_function(pact, POLICY_CONTRACT_CALL, network->escrow, "release"))
         json_push(list, json_make(arena, "s", "which of the account's jobs it releases, whoever funded them"));
+    list_vault_gaps(arena, network, pact, list);
     if (can_give_allowances(network, pact))
         json_push(list, json_make(arena, "s", "how long an allowance lasts: `pact revoke` can cancel those it gave"));
     return list;

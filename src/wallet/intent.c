@@ -12,6 +12,11 @@ bool stake_is_with_arbiter(enum stake stake)
     return stake == STAKE_APPEAL || stake == STAKE_CHALLENGE;
 }
 
+bool intent_runs_out(const struct intent *intent)
+{
+    return intent->authority != AUTHORITY_NONE || (!hash_is_zero(intent->digest) && intent->valid_before_s != 0);
+}
+
 struct address native_token_address(void)
 {
     struct address address;
@@ -31,6 +36,16 @@ struct asset purse_asset(const struct network *network, enum purse purse)
     return purse == PURSE_TOKEN ? network->token.asset : ASSET_NATIVE;
 }
 
+enum status intent_check_reachable(const struct network *network, struct address payee, struct error *error)
+{
+    if (!network_strands_funds(network, payee))
+        return OK;
+    return FAIL_HINT(error, ERR_DENIED, "FUNDS_WOULD_BE_STRANDED",
+                     network_is_vault(network, payee) ? "the vault is paid through its own call, deposit"
+                                                      : "the escrow is paid through its own calls, such as postJob",
+                     "what is sent straight to %s could never be taken out", network_name(network, payee).text);
+}
+
 enum status intent_set_payment(const struct network *network, struct address payee, struct u256 value, bool is_plain,
                                struct intent *out, struct error *error)
 {
@@ -39,10 +54,27 @@ enum status intent_set_payment(const struct network *network, struct address pay
     if (!u256_to_amount(value, &out->amount))
         return FAIL_HINT(error, ERR_DENIED, "BUDGET_EXCEEDED", "ask for the amount that is needed",
                          "this %s is for an unlimited amount, which is over any budget", out->function);
-    if (is_plain && network_strands_funds(network, payee))
-        return FAIL_HINT(error, ERR_DENIED, "FUNDS_WOULD_BE_STRANDED",
-                         "the escrow is paid through its own calls, such as postJob",
-                         "what is sent straight to %s could never be taken out", network_name(network, payee).text);
+    return is_plain ? intent_check_reachable(network, payee, error) : OK;
+}
+
+/* The vault draws on an allowance only in a call from the account itself, which is judged in its turn. */
+void intent_grant_allowance(const struct network *network, struct intent *out)
+{
+    out->grants_credit = true;
+    out->is_uncharged = network_is_vault(network, out->payee);
+}
+
+int64_t intent_time(struct u256 time_s)
+{
+    return u256_bit_length(time_s) > 62 ? INT64_MAX : (int64_t)time_s.limbs[0];
+}
+
+enum status intent_read_deadline(struct field deadline, struct intent *out, struct error *error)
+{
+    struct u256 last_s;
+
+    TRY(field_u256(deadline, &last_s, error));
+    out->valid_before_s = intent_time(last_s) == INT64_MAX ? INT64_MAX : intent_time(last_s) + 1;
     return OK;
 }
 
@@ -55,7 +87,7 @@ void intent_set_key(struct arena *arena, struct hash nonce, struct u256 valid_be
 
     out->nonce = nonce;
     out->key = keccak256(abi_encode(arena, "(bool,bytes32,address,uint256)", values));
-    out->valid_before_s = u256_bit_length(valid_before) > 62 ? INT64_MAX : (int64_t)valid_before.limbs[0];
+    out->valid_before_s = intent_time(valid_before);
 }
 
 enum status intent_from_text(struct arena *arena, struct bytes message, struct intent *out, struct error *error)
@@ -109,13 +141,15 @@ const char *intent_describe(struct arena *arena, const struct network *network, 
     buffer_format(&words, "%s", intent->function);
     if (!intent->pays && !address_is_zero(intent->target))
         buffer_format(&words, " on %s", network_name(network, intent->target).text);
+    else if (intent->plan != NULL)
+        buffer_format(&words, " for up to %s", amount.text);
     else if (intent->grants_credit)
         buffer_format(&words, ": let %s take %s", network_name(network, intent->payee).text, amount.text);
     else if (intent->pays)
         buffer_format(&words, ": pay %s to %s", amount.text, network_name(network, intent->payee).text);
     if (intent->text != NULL)
         buffer_format(&words, ": %s", intent->text);
-    if (intent->authority != AUTHORITY_NONE)
+    if (intent_runs_out(intent))
         buffer_format(&words, ", before %s", time_format(intent->valid_before_s).text);
     if (intent->terms != NULL)
         describe_terms(&words, network, intent);

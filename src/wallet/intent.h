@@ -5,6 +5,7 @@
 
 #include "chain/eth.h"
 #include "chain/terms.h"
+#include "chain/vault.h"
 
 enum policy_type { POLICY_CONTRACT_CALL, POLICY_TRANSFER, POLICY_PAYMENT, POLICY_MESSAGE };
 
@@ -20,7 +21,17 @@ enum authority { AUTHORITY_NONE, AUTHORITY_EIP3009, AUTHORITY_EIP2612, AUTHORITY
 /* Money put into a job, some of which can come back. */
 enum stake { STAKE_NONE, STAKE_DEPOSIT, STAKE_BOND, STAKE_APPEAL, STAKE_CHALLENGE };
 
-enum channel_step { CHANNEL_STEP_NONE, CHANNEL_STEP_OPEN, CHANNEL_STEP_TOP_UP, CHANNEL_STEP_VOUCHER };
+/* What an orchestrator signs to pay from the vault. */
+#define VAULT_PAYMENT "VaultPayment"
+#define VAULT_VOUCHER "VaultVoucher"
+
+enum channel_step {
+    CHANNEL_STEP_NONE,
+    CHANNEL_STEP_OPEN,
+    CHANNEL_STEP_TOP_UP,
+    CHANNEL_STEP_VOUCHER,
+    CHANNEL_STEP_VAULT_VOUCHER, /* which only the chain can tell from the last: see vault_channels_recognize */
+};
 
 /* Past its opening, only the ledger knows a channel's payee: see deposits_judge. */
 struct channel_intent {
@@ -43,12 +54,13 @@ struct intent {
     struct amount amount;
     bool grants_credit;      /* it lets the payee take the amount later */
     struct address draws_on; /* the spender whose allowance it uses up, or zero */
+    bool is_uncharged;       /* limits apply, but no budget: the money stays the account's own, or never was */
 
     /* An EIP-3009 authorization and the call that carries it have the same key and time, since the token honours
      * one payment between them. Only the signature has an `authority`. */
     enum authority authority;
-    struct hash key; /* zero for what can be repeated */
-    int64_t valid_before_s;
+    struct hash key;        /* zero for what can be repeated */
+    int64_t valid_before_s; /* or 0 */
     struct hash nonce;
     struct hash digest; /* of typed data, or zero */
 
@@ -61,10 +73,16 @@ struct intent {
     int64_t challenge_window_s; /* which the wallet fills in, for a deposit or a bond in a job at UMA */
 
     struct channel_intent channel;
+
+    const struct vault_plan *plan; /* or NULL. Its lines have the payees, and the amount is their sum. */
+    bool pays_line;                /* a call that has the vault pay a line of some user's plan */
 };
 
 /* An appeal's bond, or a challenge's. */
 bool stake_is_with_arbiter(enum stake stake);
+
+/* Whether it is a signature that is good only until `valid_before_s`. */
+bool intent_runs_out(const struct intent *intent);
 
 /* Stands for the chain's own coin where a Pact lists tokens, as in ERC-7528. */
 struct address native_token_address(void);

@@ -5,10 +5,12 @@
 
 #include "base/text.h"
 #include "chain/channel.h"
+#include "chain/erc8004.h"
 #include "chain/token.h"
 #include "chain/uma.h"
 
-enum contract { TOKEN, ESCROW, PANEL, UMA, EITHER_ARBITER, CHANNEL };
+/* From the vault on, a call is described by listing its arguments. */
+enum contract { TOKEN, ESCROW, PANEL, UMA, EITHER_ARBITER, CHANNEL, VAULT, IDENTITIES, REPUTATIONS };
 
 enum effect {
     FREE,
@@ -16,9 +18,12 @@ enum effect {
     ALLOWS, /* the same, but the payee may take it later */
     OPENS,  /* a channel, with a deposit */
     TOPS_UP,
-    CREATES, /* a job, on the terms in the first argument. The rest have a job's id and terms first. */
-    POSTS,   /* the same, with the deposit */
-    TOUCHES, /* a job, at no cost */
+    DEPOSITS,  /* the last argument, in the account's own balance at the vault */
+    RETURNS,   /* the same, in another's */
+    PAYS_LINE, /* from the vault, as its user signed */
+    CREATES,   /* a job, on the terms in the first argument. The rest have a job's id and terms first. */
+    POSTS,     /* the same, with the deposit */
+    TOUCHES,   /* a job, at no cost */
     FUNDS,
     STAKES,     /* the bond */
     RELEASES,   /* the reward, which was charged when it was paid in */
@@ -66,6 +71,21 @@ static const struct known_call {
     {CHANNEL, CHANNEL_REQUEST_CLOSE, FREE},
     {CHANNEL, CHANNEL_WITHDRAW, FREE},
     {CHANNEL, CUSTODY_WITHDRAW, FREE},
+    {VAULT, VAULT_DEPOSIT, DEPOSITS},
+    {VAULT, VAULT_WITHDRAW, FREE},
+    {VAULT, VAULT_REGISTER_ORCHESTRATOR, FREE},
+    {VAULT, VAULT_REVOKE_PLAN, FREE},
+    {VAULT, VAULT_CREATE_TASK, FREE},
+    {VAULT, VAULT_RELEASE_PAYMENT, PAYS_LINE},
+    {VAULT, VAULT_RETURN_PAYMENT, RETURNS},
+    {VAULT, VAULT_OPEN_CHANNEL, PAYS_LINE},
+    {VAULT, VAULT_RECLAIM_CHANNEL, FREE},
+    {VAULT, VAULT_COMPLETE_TASK, FREE},
+    {VAULT, VAULT_CANCEL_TASK, FREE},
+    {VAULT, VAULT_FORCE_COMPLETE, FREE},
+    {IDENTITIES, IDENTITY_REGISTER, FREE},
+    {IDENTITIES, IDENTITY_SET_URI, FREE},
+    {REPUTATIONS, REPUTATION_GIVE_FEEDBACK, FREE},
 };
 
 _Static_assert(COUNT_OF(CALLS) + 2 <= FUNCTION_NAMES_MAX, "the list of names must hold every call");
@@ -79,6 +99,9 @@ static bool is_at(const struct network *network, enum contract contract, struct 
     case UMA: return network_is_uma(network, address);
     case EITHER_ARBITER: return network_is_arbiter(network, address);
     case CHANNEL: return network_is_channel(network, address);
+    case VAULT: return network_is_vault(network, address);
+    case IDENTITIES: return !address_is_zero(address) && address_equal(address, network->identity_registry);
+    case REPUTATIONS: return !address_is_zero(address) && address_equal(address, network->reputation_registry);
     }
     UNREACHABLE();
 }
@@ -99,9 +122,11 @@ size_t intent_list_calls(struct arena *arena, enum policy_type type, const char 
 
     for (size_t i = 0; i < COUNT_OF(CALLS); i++) {
         const char *name = name_of(arena, &CALLS[i]);
-        bool is_overload = count > 0 && text_equal(out[count - 1], name);
+        bool is_listed = false;
 
-        if (!is_overload && (types_of(&CALLS[i]) & POLICY_BIT(type)))
+        for (size_t j = 0; j < count; j++)
+            is_listed |= text_equal(out[j], name);
+        if (!is_listed && (types_of(&CALLS[i]) & POLICY_BIT(type)))
             out[count++] = name;
     }
     return count;
@@ -217,17 +242,29 @@ static enum status read_call(struct arena *arena, const struct network *network,
     if (abi_decode_call(arena, known->signature, call.data, &arguments, error) != OK ||
         (known->effect >= CREATES && read_job(arena, known->effect, arguments, out, error) != OK))
         return FAIL_UNDECODABLE(error, "the arguments of %s cannot be read: %s", out->function, error->detail);
-    out->text = describe_arguments(arena, out->function, arguments.items);
+    out->text = known->contract >= VAULT ? abi_describe(arena, strchr(known->signature, '('), arguments)
+                                         : describe_arguments(arena, out->function, arguments.items);
     switch (known->effect) {
     case FREE:
     case CREATES:
     case TOUCHES:
     case RELEASES: return OK;
+    case PAYS_LINE: out->pays_line = true; return OK;
     case SENDS:
     case ALLOWS:
-        out->grants_credit = known->effect == ALLOWS;
-        return intent_set_payment(network, abi_to_address(arguments.items[arguments.count - 2]),
-                                  arguments.items[arguments.count - 1].word, known->effect == SENDS, out, error);
+        TRY(intent_set_payment(network, abi_to_address(arguments.items[arguments.count - 2]),
+                               arguments.items[arguments.count - 1].word, known->effect == SENDS, out, error));
+        if (known->effect == ALLOWS)
+            intent_grant_allowance(network, out);
+        return OK;
+    case DEPOSITS:
+    case RETURNS:
+        out->draws_on = network->vault;
+        out->is_uncharged = known->effect == DEPOSITS;
+        if (out->is_uncharged)
+            out->text = "it stays the account's own";
+        return intent_set_payment(network, network->vault, arguments.items[arguments.count - 1].word, false, out,
+                                  error);
     case OPENS: return read_opening(arena, network, arguments.items, out, error);
     case TOPS_UP: return read_top_up(arena, network, arguments.items, out, error);
     case POSTS:

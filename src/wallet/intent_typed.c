@@ -20,7 +20,7 @@ static enum status check_owner(const struct reading *reading, const char *key, s
 
     TRY(field_address(field_get(reading->message, key), &owner, error));
     if (!address_equal(owner, reading->account))
-        return FAIL(error, ERR_DENIED, "WRONG_ACCOUNT", "it would spend from %s, but this Pact is for %s",
+        return FAIL(error, ERR_DENIED, "WRONG_ACCOUNT", "its `%s` is %s, but this Pact is for %s", key,
                     address_format(owner).text, address_format(reading->account).text);
     return OK;
 }
@@ -52,6 +52,25 @@ static enum status read_authorization(const struct reading *reading, struct inte
     return OK;
 }
 
+/* The vault honours the orchestrator's signature only for an x402 line that a user signed. It gets no `authority`,
+ * since there is no charge to give back. */
+static enum status read_transfer_authorization(const struct reading *reading, struct intent *out, struct error *error)
+{
+    struct field message = reading->message;
+    struct u256 valid_before;
+    struct address from;
+
+    TRY(field_address(field_get(message, "from"), &from, error));
+    if (!network_is_vault(reading->network, from))
+        return read_authorization(reading, out, error);
+    out->function = VAULT_PAYMENT;
+    out->is_uncharged = true;
+    out->text = "from the vault";
+    TRY(field_u256(field_get(message, "validBefore"), &valid_before, error));
+    out->valid_before_s = intent_time(valid_before);
+    return read_payment(reading, "to", field_get(message, "value"), true, out, error);
+}
+
 /* A permit's deadline is its last good second. No call carries one, so only the very same permit shares its key. */
 static void set_permit(const struct reading *reading, enum authority authority, struct u256 deadline,
                        struct intent *out)
@@ -59,7 +78,6 @@ static void set_permit(const struct reading *reading, enum authority authority, 
     struct u256 valid_before;
 
     out->authority = authority;
-    out->grants_credit = true;
     intent_set_key(reading->message.arena, reading->digest,
                    u256_add(deadline, u256_from_u64(1), &valid_before) ? valid_before : deadline, out);
 }
@@ -75,6 +93,7 @@ static enum status read_permit(const struct reading *reading, struct intent *out
     TRY(field_u256(field_get(message, "deadline"), &deadline, error));
     TRY(field_u256(field_get(message, "nonce"), &nonce, error));
     set_permit(reading, AUTHORITY_EIP2612, deadline, out);
+    intent_grant_allowance(reading->network, out);
     u256_to_bytes(nonce, out->nonce.bytes);
     return OK;
 }
@@ -94,6 +113,7 @@ static enum status read_permit2(const struct reading *reading, struct field perm
     if (address_equal(out->payee, permit2_address()))
         return FAIL_UNDECODABLE(error, "Permit2 cannot be its own spender");
     set_permit(reading, AUTHORITY_PERMIT2, deadline, out);
+    out->grants_credit = true;
     out->draws_on = permit2_address();
     return OK;
 }
@@ -134,45 +154,75 @@ static enum status read_voucher(const struct reading *reading, struct intent *ou
     return OK;
 }
 
-enum verifier { TOKEN, ESCROW, PERMIT2, CHANNEL };
+static enum status read_plan(const struct reading *reading, struct intent *out, struct error *error)
+{
+    TRY(check_owner(reading, "user", error));
+    return intent_read_plan(reading->network, reading->message, out, error);
+}
+
+static enum status read_statement(const struct reading *reading, struct intent *out, struct error *error)
+{
+    (void)error;
+    out->text = json_compact(reading->message.arena, reading->message.value);
+    return OK;
+}
+
+static enum status read_manifest(const struct reading *reading, struct intent *out, struct error *error)
+{
+    TRY(check_owner(reading, "agent", error));
+    return read_statement(reading, out, error);
+}
+
+static enum status read_task_access(const struct reading *reading, struct intent *out, struct error *error)
+{
+    TRY(check_owner(reading, "user", error));
+    TRY(intent_read_deadline(field_get(reading->message, "deadline"), out, error));
+    return read_statement(reading, out, error);
+}
+
+enum verifier { TOKEN, ESCROW, PERMIT2, CHANNEL, VAULT };
 
 static const struct known_message {
     enum verifier verifier;
+    enum policy_type type;
     const char *function;
     const char *encoded_type;
-    enum status (*read)(const struct reading *reading, struct intent *out, struct error *error); /* NULL if free */
+    enum status (*read)(const struct reading *reading, struct intent *out, struct error *error);
 } MESSAGES[] = {
-    {TOKEN, "transferWithAuthorization", TYPED_TRANSFER_AUTHORIZATION, read_authorization},
-    {TOKEN, "receiveWithAuthorization", TYPED_RECEIVE_AUTHORIZATION, read_authorization},
-    {TOKEN, "permit", "Permit(address owner,address spender,uint256 value,uint256 nonce,uint256 deadline)",
-     read_permit},
-    {PERMIT2, "PermitTransferFrom",
+    {TOKEN, POLICY_PAYMENT, "transferWithAuthorization", TYPED_TRANSFER_AUTHORIZATION, read_transfer_authorization},
+    {TOKEN, POLICY_PAYMENT, "receiveWithAuthorization", TYPED_RECEIVE_AUTHORIZATION, read_authorization},
+    {TOKEN, POLICY_PAYMENT, "permit",
+     "Permit(address owner,address spender,uint256 value,uint256 nonce,uint256 deadline)", read_permit},
+    {PERMIT2, POLICY_PAYMENT, "PermitTransferFrom",
      "PermitTransferFrom(TokenPermissions permitted,address spender,uint256 nonce,uint256 deadline)"
      "TokenPermissions(address token,uint256 amount)",
      read_permit2_transfer},
-    {PERMIT2, "PermitSingle",
+    {PERMIT2, POLICY_PAYMENT, "PermitSingle",
      "PermitSingle(PermitDetails details,address spender,uint256 sigDeadline)"
      "PermitDetails(address token,uint160 amount,uint48 expiration,uint48 nonce)",
      read_permit2_allowance},
-    {CHANNEL, "Voucher", TYPED_VOUCHER, read_voucher},
-    {ESCROW, "Vote", TYPED_VOTE, NULL},
-    {ESCROW, "Decline", TYPED_DECLINE, NULL},
-    {ESCROW, "Delivery", TYPED_DELIVERY, NULL},
-    {ESCROW, "Registration", TYPED_REGISTRATION, NULL},
+    {CHANNEL, POLICY_PAYMENT, "Voucher", TYPED_VOUCHER, read_voucher},
+    {VAULT, POLICY_PAYMENT, "Plan", TYPED_PLAN, read_plan},
+    {ESCROW, POLICY_MESSAGE, "Vote", TYPED_VOTE, read_statement},
+    {ESCROW, POLICY_MESSAGE, "Decline", TYPED_DECLINE, read_statement},
+    {ESCROW, POLICY_MESSAGE, "Delivery", TYPED_DELIVERY, read_statement},
+    {ESCROW, POLICY_MESSAGE, "Registration", TYPED_REGISTRATION, read_statement},
+    {ESCROW, POLICY_MESSAGE, "Manifest", TYPED_MANIFEST, read_manifest},
+    {ESCROW, POLICY_MESSAGE, "Feedback", TYPED_FEEDBACK, read_statement},
+    {VAULT, POLICY_MESSAGE, "TaskAccess", TYPED_TASK_ACCESS, read_task_access},
 };
-
-static enum policy_type type_of(const struct known_message *message)
-{
-    return message->read != NULL ? POLICY_PAYMENT : POLICY_MESSAGE;
-}
 
 size_t intent_list_messages(enum policy_type type, const char **out)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < COUNT_OF(MESSAGES); i++) {
-        if (type_of(&MESSAGES[i]) == type)
+        if (MESSAGES[i].type == type)
             out[count++] = MESSAGES[i].function;
+    }
+    if (type == POLICY_PAYMENT) {
+        out[count++] = VAULT_PAYMENT;
+        out[count++] = VAULT_VOUCHER;
     }
     return count;
 }
@@ -194,6 +244,7 @@ static struct hash domain_of(struct arena *arena, const struct network *network,
     case TOKEN: *out_contract = network->token.address; return typed_token_domain(arena, network);
     case ESCROW: *out_contract = network->escrow; return typed_escrow_domain(arena, network);
     case CHANNEL: *out_contract = network->channel; return typed_channel_domain(arena, network);
+    case VAULT: *out_contract = network->vault; return typed_vault_domain(arena, network);
     case PERMIT2: *out_contract = permit2_address(); return permit2_domain(arena, network);
     }
     UNREACHABLE();
@@ -213,16 +264,18 @@ enum status intent_from_typed_data(const struct network *network, struct address
         if (!text_equal(hashed.encoded_type, known->encoded_type))
             continue;
         *out = (struct intent){
-            .policy_types = POLICY_BIT(type_of(known)), .function = known->function, .digest = hashed.digest};
-        if (!hash_equal(hashed.domain_separator, domain_of(typed_data.arena, network, known->verifier, &out->target)))
+            .policy_types = POLICY_BIT(known->type), .function = known->function, .digest = hashed.digest};
+
+        struct hash domain = domain_of(typed_data.arena, network, known->verifier, &out->target);
+        if (address_is_zero(out->target))
+            return FAIL(error, ERR_DENIED, "UNKNOWN_DOMAIN",
+                        "the wallet's network file has no contract that takes a %s", known->function);
+        if (!hash_equal(hashed.domain_separator, domain))
             return FAIL_HINT(error, ERR_DENIED, "UNKNOWN_DOMAIN",
                              "its name, version, chainId and verifyingContract must all match",
                              "the domain of this %s is not that of %s on the wallet's chain", known->function,
                              network_name(network, out->target).text);
-        if (known->read != NULL)
-            return known->read(&reading, out, error);
-        out->text = json_compact(typed_data.arena, reading.message.value);
-        return OK;
+        return known->read(&reading, out, error);
     }
     return FAIL_UNDECODABLE(error, "the wallet does not know the typed data %s", hashed.encoded_type);
 }

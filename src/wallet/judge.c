@@ -26,8 +26,8 @@ enum fit { WRONG_TYPE, WRONG_TARGET, WRONG_CHAIN, WRONG_FUNCTION, WRONG_TOKEN, W
 
 struct miss {
     enum fit fit;
-    const char *role; /* with WRONG_PARTY */
-    struct address party;
+    const char *role;     /* with WRONG_PARTY */
+    struct address party; /* or the payee */
 };
 
 static bool allows_chain(const struct policy *policy, int64_t chain_id)
@@ -56,10 +56,24 @@ static struct miss fit_parties(const struct policy *policy, const struct intent 
     return (struct miss){.fit = FITS};
 }
 
+/* False if the policy allows every payee. */
+static bool find_stranger(const struct policy *policy, const struct intent *intent, struct address *out)
+{
+    size_t count = intent->plan != NULL ? intent->plan->line_count : 1;
+
+    for (size_t i = 0; i < count; i++) {
+        *out = intent->plan != NULL ? intent->plan->lines[i].payee : intent->payee;
+        if (!address_list_allows(policy->lists[PAYEES], *out))
+            return true;
+    }
+    return false;
+}
+
 static struct miss fit_of(const struct network *network, const struct policy *policy, const struct intent *intent)
 {
     struct address token = intent->purse == PURSE_TOKEN ? network->token.address : native_token_address();
     enum fit fit = FITS;
+    struct address stranger;
 
     if ((intent->policy_types & POLICY_BIT(policy->type)) == 0)
         fit = WRONG_TYPE;
@@ -67,12 +81,12 @@ static struct miss fit_of(const struct network *network, const struct policy *po
         fit = WRONG_TARGET;
     else if (!allows_chain(policy, network->chain_id))
         fit = WRONG_CHAIN;
-    else if (!name_list_allows(policy->functions, intent->function))
+    else if (!policy_covers_function(policy, intent->function))
         fit = WRONG_FUNCTION;
     else if (intent->pays && !address_list_allows(policy->lists[TOKENS], token))
         fit = WRONG_TOKEN;
-    else if (intent->pays && !address_list_allows(policy->lists[PAYEES], intent->payee))
-        fit = WRONG_PAYEE;
+    else if (intent->pays && find_stranger(policy, intent, &stranger))
+        return (struct miss){.fit = WRONG_PAYEE, .party = stranger};
     /* An appeal or a challenge makes no new deal, but it does pay the arbiter. */
     else if (stake_is_with_arbiter(intent->stake) && !address_list_allows(policy->lists[ARBITERS], intent->payee))
         return (struct miss){WRONG_PARTY, "arbiter", intent->payee};
@@ -121,7 +135,7 @@ enum status judge_match(const struct network *network, const struct pact *pact, 
                          purse_asset(network, intent->purse).symbol);
     case WRONG_PAYEE:
         return FAIL_HINT(error, ERR_DENIED, "PAYEE_NOT_WHITELISTED", WIDER_PACT_HINT,
-                         "Pact \"%s\" does not allow paying %s", pact->name, network_name(network, intent->payee).text);
+                         "Pact \"%s\" does not allow paying %s", pact->name, network_name(network, nearest.party).text);
     case WRONG_PARTY:
         return FAIL_HINT(error, ERR_DENIED, "COUNTERPARTY_NOT_WHITELISTED", WIDER_PACT_HINT,
                          "Pact \"%s\" does not allow dealing with the %s %s", pact->name, nearest.role,
@@ -228,7 +242,7 @@ enum status judge_lifetime(const struct grant *grant, const struct intent *inten
         return FAIL_HINT(error, ERR_DENIED, "REQUEST_LIMIT_EXCEEDED", EXTEND_HINT,
                          "Pact \"%s\" allows %" PRId64 " requests, and they are used up", grant->pact.name,
                          grant->pact.requests_most);
-    if (intent->authority != AUTHORITY_NONE && intent->valid_before_s > grant->expires_s)
+    if (intent_runs_out(intent) && intent->valid_before_s > grant->expires_s)
         return FAIL_HINT(error, ERR_DENIED, "AUTHORIZATION_OUTLIVES_PACT", "ask for one that ends sooner",
                          "this %s could be used until %s, but Pact \"%s\" ends at %s", intent->function,
                          time_format(intent->valid_before_s).text, grant->pact.name,

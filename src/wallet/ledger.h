@@ -1,5 +1,5 @@
 /* The wallet's database: the Pacts that it has issued, and the requests that it has answered. Its other tables
- * belong to spend.c, reclaim.c, deposits.c, holds.c, audit.c, notices.c and chain/outbox.c. */
+ * belong to spend.c, reclaim.c, deposits.c, plans.c, holds.c, audit.c, notices.c and chain/outbox.c. */
 #ifndef TALLYROD_WALLET_LEDGER_H
 #define TALLYROD_WALLET_LEDGER_H
 

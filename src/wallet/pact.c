@@ -22,13 +22,13 @@ bool address_list_allows(struct address_list list, struct address address)
     return list.count == 0;
 }
 
-bool name_list_allows(struct name_list list, const char *name)
+bool policy_covers_function(const struct policy *policy, const char *function)
 {
-    for (size_t i = 0; i < list.count; i++) {
-        if (text_equal(list.items[i], name))
+    for (size_t i = 0; i < policy->functions.count; i++) {
+        if (text_equal(policy->functions.items[i], function))
             return true;
     }
-    return list.count == 0;
+    return policy->functions.count == 0 && !text_equal(function, VAULT_PAYMENT) && !text_equal(function, VAULT_VOUCHER);
 }
 
 bool limits_are_set(const struct limits *limits)
@@ -70,11 +70,28 @@ static enum status read_address(const struct network *network, struct field fiel
     return OK;
 }
 
-/* So that one document serves networks with and without UMA. */
-static bool names_absent_arbiter(const struct network *network, struct field field)
+/* So that one document serves networks with and without the contracts that are optional. */
+static bool names_absent_contract(const struct network *network, struct field field)
 {
-    return address_is_zero(network->uma_arbiter) && json_is_string(field.value) &&
-           strcasecmp(text_trim(field.arena, json_string_value(field.value)), UMA_ARBITER_NAME) == 0;
+    return json_is_string(field.value) &&
+           network_lacks(network, text_trim(field.arena, json_string_value(field.value)));
+}
+
+/* Left empty, a list would match anything. */
+static enum status refuse_emptied(struct field list, struct error *error)
+{
+    return FAIL_FIELD(list, error, "it names only %s%s, which the network file does not have",
+                      json_string_value(field_at(list, 0).value), json_array_size(list.value) > 1 ? " and others" : "");
+}
+
+static bool was_emptied(struct field written, struct address_list list)
+{
+    return is_written(written) && list.count == 0;
+}
+
+static struct field targets_of(struct field policy)
+{
+    return field_get(field_get(policy, "when"), LIST_KEYS[TARGETS]);
 }
 
 static enum status read_addresses(const struct network *network, struct field list, struct address_list *out,
@@ -87,12 +104,9 @@ static enum status read_addresses(const struct network *network, struct field li
     struct address *items = ARENA_NEW(list.arena, struct address, written);
     *out = (struct address_list){.items = items};
     for (size_t i = 0; i < written; i++) {
-        if (!names_absent_arbiter(network, field_at(list, i)))
+        if (!names_absent_contract(network, field_at(list, i)))
             TRY(read_address(network, field_at(list, i), &items[out->count++], error));
     }
-    /* Left empty, it would match anything. */
-    if (written > 0 && out->count == 0)
-        return FAIL_FIELD(list, error, "it names only " UMA_ARBITER_NAME ", which the network file does not have");
     return OK;
 }
 
@@ -136,14 +150,17 @@ static enum status read_when(const struct network *network, struct field when, s
         struct field list = field_get(when, LIST_KEYS[i]);
 
         TRY(read_addresses(network, list, &out->lists[i], error));
+        if (i != TARGETS && was_emptied(list, out->lists[i]) &&
+            !was_emptied(field_get(when, LIST_KEYS[TARGETS]), out->lists[TARGETS]))
+            return refuse_emptied(list, error);
         if (i >= CLIENTS && out->lists[i].count > 0 && out->type != POLICY_CONTRACT_CALL)
             return FAIL_FIELD(list, error,
                               "only a contract_call shows a job's parties, so it would limit nothing here");
     }
-    if (out->lists[PROVIDERS].count > 0 && !name_list_allows(out->functions, "release"))
+    if (out->lists[PROVIDERS].count > 0 && !policy_covers_function(out, "release"))
         return FAIL_FIELD(field_get(when, LIST_KEYS[PROVIDERS]), error,
                           "only a release shows its provider, so it would limit nothing here");
-    if (out->type == POLICY_CONTRACT_CALL && out->lists[TARGETS].count == 0)
+    if (out->type == POLICY_CONTRACT_CALL && !is_written(field_get(when, LIST_KEYS[TARGETS])))
         return FAIL_FIELD(when, error, "a contract_call policy must name its contracts in target_in");
     if (!address_list_allows(out->lists[TOKENS], network->token.address) &&
         address_list_allows(out->lists[TOKENS], native_token_address()))
@@ -197,6 +214,26 @@ static enum status read_policy(const struct network *network, struct field field
     return read_limits(network, out, field_get(field, "review_if"), &out->review, error);
 }
 
+/* One whose targets are all absent can match nothing, and is left out. */
+static enum status read_policies(const struct network *network, struct field list, struct pact *out,
+                                 struct error *error)
+{
+    size_t written;
+
+    TRY(field_array(list, POLICIES_MAX, &written, error));
+
+    struct policy *policies = ARENA_NEW(list.arena, struct policy, written);
+    out->policies = policies;
+    for (size_t i = 0; i < written; i++) {
+        struct policy policy = {.place = i};
+
+        TRY(read_policy(network, field_at(list, i), &policy, error));
+        if (!was_emptied(targets_of(field_at(list, i)), policy.lists[TARGETS]))
+            policies[out->policy_count++] = policy;
+    }
+    return written > 0 && out->policy_count == 0 ? refuse_emptied(targets_of(field_at(list, 0)), error) : OK;
+}
+
 /* "1" cannot be a limit on both a dollar and an ether. */
 static enum status check_units(const struct pact *pact, struct error *error)
 {
@@ -210,7 +247,7 @@ static enum status check_units(const struct pact *pact, struct error *error)
             return FAIL(error, ERR_INPUT, "BAD_FIELD",
                         "policies[%zu].when.token_in: the Pact can also spend %s, so name the one asset that this "
                         "policy's amounts are in",
-                        i, ASSET_NATIVE.symbol);
+                        policy->place, ASSET_NATIVE.symbol);
     }
     return OK;
 }
@@ -251,7 +288,6 @@ static enum status read_budgets(const struct network *network, struct field docu
 enum status pact_from_json(const struct network *network, struct field document, struct pact *out, struct error *error)
 {
     struct field lifetime = field_get(document, "expires_in");
-    struct field list = field_get(document, "policies");
 
     *out = (struct pact){.lifetime_s = LIFETIME_S_DEFAULT, .budgets[PURSE_GAS] = GAS_BUDGET_DEFAULT};
     TRY(field_object(document,
@@ -264,12 +300,7 @@ enum status pact_from_json(const struct network *network, struct field document,
         return FAIL_FIELD(lifetime, error, "a Pact must last longer than no time at all");
     TRY(read_budgets(network, document, out->budgets, error));
     TRY(read_most(field_get(document, "max_requests"), &out->requests_most, error));
-    TRY(field_array(list, POLICIES_MAX, &out->policy_count, error));
-
-    struct policy *policies = ARENA_NEW(document.arena, struct policy, out->policy_count);
-    for (size_t i = 0; i < out->policy_count; i++)
-        TRY(read_policy(network, field_at(list, i), &policies[i], error));
-    out->policies = policies;
+    TRY(read_policies(network, field_get(document, "policies"), out, error));
     return check_units(out, error);
 }
 

@@ -35,6 +35,7 @@ struct limits {
 };
 
 struct policy {
+    size_t place; /* in the document that it was read from */
     enum policy_type type;
     const int64_t *chains;
     size_t chain_count;
@@ -59,7 +60,8 @@ extern const char *const POLICY_TYPE_NAMES[];
 extern const char *const LIST_KEYS[LIST_COUNT];
 
 bool address_list_allows(struct address_list list, struct address address);
-bool name_list_allows(struct name_list list, const char *name);
+/* A list that is left out covers all but the two that spend other people's money at no charge. */
+bool policy_covers_function(const struct policy *policy, const char *function);
 bool limits_are_set(const struct limits *limits);
 
 MUST_USE enum status pact_from_json(const struct network *network, struct field document, struct pact *out,

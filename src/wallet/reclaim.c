@@ -108,7 +108,8 @@ static enum status check_unwanted(struct books books, struct hash origin, bool *
 
     *out = false;
     TRY(read_call(books, origin, &call, error));
-    if (call.pact == NULL || (amount_is_zero(call.intent.amount) && !call.intent.pays_provider))
+    if (call.pact == NULL ||
+        (amount_is_zero(call.intent.amount) && !call.intent.pays_provider && !call.intent.pays_line))
         return OK;
     TRY(ledger_find(books, call.pact, &grant, error));
     *out = grant.revoked || books.now_s >= grant.expires_s;

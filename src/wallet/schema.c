@@ -115,6 +115,23 @@ static const char *const MIGRATIONS[] = {
     "    amount TEXT NOT NULL,"
     "    open_calls BIGINT NOT NULL,"
     "    turn BIGINT NOT NULL);",
+
+    /* Plans that Pacts have signed. `terms` is a hash of what their tasks would show. One is settled once what it did
+     * not spend has been given back. */
+    "CREATE TABLE plans ("
+    "    pact TEXT NOT NULL,"
+    "    vault BYTEA NOT NULL,"
+    "    task BYTEA NOT NULL,"
+    "    terms BYTEA NOT NULL,"
+    "    nonce BYTEA NOT NULL,"
+    "    cost TEXT NOT NULL,"
+    "    valid_before_s BIGINT NOT NULL,"
+    "    policies BIGINT NOT NULL,"
+    "    approved_digest BYTEA,"
+    "    is_settled BIGINT NOT NULL,"
+    "    turn BIGINT NOT NULL,"
+    "    PRIMARY KEY (pact, vault, task, terms));"
+    "CREATE INDEX open_plans ON plans (turn) WHERE is_settled = 0;",
 };
 
 const struct db_schema LEDGER_SCHEMA = {"wallet", MIGRATIONS, COUNT_OF(MIGRATIONS)};

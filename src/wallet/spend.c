@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "wallet/deposits.h"
+#include "wallet/plans.h"
 
 enum { DAY_S = 24 * 3600 };
 
@@ -50,7 +51,7 @@ static enum status read_tally(struct books books, const char *pact_id, size_t po
     return books_read_amount(rows.at[0][2], &out->total, error);
 }
 
-/* The part of the intent's amount that an earlier request was charged for. */
+/* The part of the intent's amount that an earlier request was counted for. */
 struct prepaid {
     struct credit credit;
     bool was_approved; /* these very contents, and not just the same payment */
@@ -62,7 +63,9 @@ static enum status read_prepaid(struct books books, const char *pact_id, const s
     struct db_rows rows = {0};
 
     *out = (struct prepaid){0};
-    if (!hash_is_zero(intent->key))
+    if (intent->plan != NULL)
+        TRY(plans_find(books, pact_id, intent->plan, &rows, error));
+    else if (!hash_is_zero(intent->key))
         TRY(books_query(books,
                         SQL("SELECT policies, approved_digest FROM authorizations"
                             " WHERE valid_before_s = $1 AND key = $2 AND pact = $3",
@@ -73,14 +76,24 @@ static enum status read_prepaid(struct books books, const char *pact_id, const s
     if (assessment->is_known) {
         *out = (struct prepaid){{intent->amount, (uint32_t)rows.at[0][0].integer},
                                 bytes_equal(rows.at[0][1].bytes, BYTES_OF(intent->digest.bytes))};
+    } else if (intent->channel.step == CHANNEL_STEP_VAULT_VOUCHER) {
+        /* Each is a running total, so a sum of them would mean nothing. */
+        out->credit = (struct credit){intent->amount, UINT32_MAX};
     } else if (!address_is_zero(intent->draws_on)) {
         TRY(credit_read(books, pact_id, intent->draws_on, &out->credit, error));
         if (amount_compare(out->credit.amount, intent->amount) > 0)
             out->credit.amount = intent->amount;
         assessment->credit_used = out->credit.amount;
     }
-    INVARIANT(amount_subtract(intent->amount, out->credit.amount, &assessment->charge));
     return OK;
+}
+
+static struct amount charge_of(const struct network *network, const struct intent *intent, struct prepaid prepaid)
+{
+    if (intent->is_uncharged)
+        return AMOUNT_ZERO;
+    return network_is_vault(network, intent->draws_on) ? intent->amount
+                                                       : amount_less(intent->amount, prepaid.credit.amount);
 }
 
 static bool has_rolling_limit(const struct policy *policy)
@@ -116,7 +129,8 @@ static enum status assess_policy(struct books books, const struct grant *grant, 
     struct error reason;
 
     if (intent->purse == policy->purse)
-        usage.addition = prepaid.credit.policies >> index & 1 ? out->charge : intent->amount;
+        usage.addition =
+            prepaid.credit.policies >> index & 1 ? amount_less(intent->amount, prepaid.credit.amount) : intent->amount;
     if (has_rolling_limit(policy))
         TRY(read_usage(books, grant->id, index, &usage, &out->next[index], error));
     TRY(judge_limits(books.network, &grant->pact, policy, &policy->deny, intent, usage, error));
@@ -137,6 +151,7 @@ enum status spend_assess(struct books books, struct grant *grant, struct intent 
     TRY(deposits_judge(books, grant, intent, error));
     TRY(judge_match(books.network, &grant->pact, intent, &out->policies, error));
     TRY(read_prepaid(books, grant->id, intent, out, &prepaid, error));
+    out->charge = charge_of(books.network, intent, prepaid);
     for (size_t i = 0; i < grant->pact.policy_count; i++) {
         if (out->policies >> i & 1)
             TRY(assess_policy(books, grant, intent, i, prepaid, out, error));
@@ -161,7 +176,8 @@ static enum status move_credit(struct books books, const char *pact_id, const st
         return OK;
     TRY(credit_read(books, pact_id, intent->payee, &credit, error));
     credit.policies = amount_is_zero(credit.amount) ? assessment->policies : credit.policies & assessment->policies;
-    if (!amount_add(credit.amount, intent->amount, &credit.amount))
+    /* No budget bounds the sum of what was never charged, and credit that is too low only counts a deposit twice. */
+    if (!amount_add(credit.amount, intent->amount, &credit.amount) && !intent->is_uncharged)
         return FAIL(error, ERR_SYSTEM, "LEDGER_DAMAGED", "the credits of Pact %s do not add up", pact_id);
     return credit_write(books, pact_id, intent->payee, credit, error);
 }
@@ -169,6 +185,8 @@ static enum status move_credit(struct books books, const char *pact_id, const st
 enum status spend_charge(struct books books, struct grant *grant, const struct intent *intent,
                          const struct assessment *assessment, struct error *error)
 {
+    struct db_value approved = assessment->review_reason != NULL ? db_bytes(BYTES_OF(intent->digest.bytes)) : db_null();
+
     for (size_t i = 0; i < grant->pact.policy_count; i++) {
         const struct tally *next = &assessment->next[i];
 
@@ -188,10 +206,12 @@ enum status spend_charge(struct books books, struct grant *grant, const struct i
                           " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
                           db_integer(intent->valid_before_s), db_bytes(BYTES_OF(intent->key.bytes)), db_text(grant->id),
                           db_integer(intent->authority), db_bytes(BYTES_OF(intent->nonce.bytes)),
-                          db_bytes(BYTES_OF(intent->payee.bytes)), books_amount(books, intent->amount),
-                          db_integer(assessment->policies),
-                          assessment->review_reason != NULL ? db_bytes(BYTES_OF(intent->digest.bytes)) : db_null()),
+                          db_bytes(BYTES_OF(intent->payee.bytes)),
+                          books_amount(books, intent->is_uncharged ? AMOUNT_ZERO : intent->amount),
+                          db_integer(assessment->policies), approved),
                       error));
+    if (intent->plan != NULL)
+        TRY(plans_note(books, grant->id, intent, assessment->policies, approved, error));
     /* Both fitted in their budgets. */
     INVARIANT(amount_add(grant->spent[intent->purse], assessment->charge, &grant->spent[intent->purse]) &&
               amount_add(grant->spent[PURSE_GAS], assessment->gas, &grant->spent[PURSE_GAS]));

@@ -2,6 +2,8 @@
  *
  * Each way that value leaves counts once. An approval or a permit is charged in full and becomes credit, which a later
  * pull by that spender uses first. An authorization is charged when it is signed, and the call that carries it is free.
+ *
+ * Credit with the vault is the exception: it was never charged, so it counts only towards rolling limits.
  */
 #ifndef TALLYROD_WALLET_SPEND_H
 #define TALLYROD_WALLET_SPEND_H
@@ -26,7 +28,7 @@ struct assessment {
     struct amount credit_used;
     struct amount gas;
 
-    bool is_known; /* its authorization has been charged already */
+    bool is_known; /* its authorization, or its plan, has been charged already */
     uint32_t policies;
     struct tally next[POLICIES_MAX];
 };

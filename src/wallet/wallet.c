@@ -14,6 +14,7 @@ static void wallet_close(void *object)
         key_close(wallet->accounts[i].key);
         pthread_mutex_destroy(&wallet->accounts[i].sending);
     }
+    pthread_mutex_destroy(&wallet->vault_channels.lock);
     ledger_close(&wallet->ledger);
 }
 
@@ -64,6 +65,7 @@ enum status wallet_open(struct arena *arena, const char *folder, const struct se
     TRY_IN(file_lock(arena, path_join(arena, folder, "lock"), error), error, "cannot serve this wallet twice");
     TRY(keyring_read_owner_token(arena, folder, &owner_token, error));
     *wallet = (struct wallet){.chain = chain, .rules = rules, .owner_token_hash = sha256(bytes_from_text(owner_token))};
+    INVARIANT(pthread_mutex_init(&wallet->vault_channels.lock, NULL) == 0);
     arena_defer(arena, wallet_close, wallet);
     TRY(ledger_open(arena, folder, network, &wallet->ledger, error));
     *out = wallet;

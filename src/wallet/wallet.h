@@ -6,6 +6,7 @@
 
 #include "chain/sender.h"
 #include "wallet/ledger.h"
+#include "wallet/vault_channels.h"
 
 struct account {
     const char *name;
@@ -31,6 +32,7 @@ struct wallet {
     struct account *accounts;
     size_t account_count;
     _Atomic int64_t challenge_window_s; /* the UMA arbiter's, which cannot change; 0 until it has been read */
+    struct vault_channels vault_channels;
 };
 
 /* The arena must outlast the wallet, and closes it. Only one process can have a folder open. */
