@@ -107,7 +107,7 @@ contract Vault is IVault, EIP712, ReentrancyGuardTransient {
         _requireApproved(plan, signature);
 
         Account storage account = _accounts[plan.user];
-        uint128 cost = _requireFree(account, _storeLines(task, plan.lines));
+        uint128 cost = _requireFree(account, _storeLines(taskId, plan.lines));
         account.locked += cost;
         ++account.activeTasks;
         task.createdAt = uint64(block.timestamp);
@@ -269,8 +269,10 @@ contract Vault is IVault, EIP712, ReentrancyGuardTransient {
         (task.user, task.status) = (user, status);
     }
 
-    /// @dev The caller must be the plan's orchestrator.
-    function _storeLines(Task storage task, Line[] calldata lines) private returns (uint256 cost) {
+    /// @dev The caller must be the plan's orchestrator. A token without EIP-3009 reverts here on an x402 line, before
+    /// anything is locked. Otherwise it would revert in `_end`, and the task could never be ended.
+    function _storeLines(bytes32 taskId, Line[] calldata lines) private returns (uint256 cost) {
+        Task storage task = _tasks[taskId];
         uint256 count = lines.length;
         require(count != 0 && count <= LINES_MAX, WrongLineCount(count, LINES_MAX));
         task.lineCount = uint8(count);
@@ -279,6 +281,7 @@ contract Vault is IVault, EIP712, ReentrancyGuardTransient {
             require(price != 0, ZeroPrice(i));
             require(_canBePaid(payee), InvalidPayee(i, payee));
             require((kind == Kind.Relay) == (payee == msg.sender), RelayMismatch(i, kind, payee));
+            require(kind != Kind.X402 || !_isRedeemed(taskId, i), LineUsed(taskId, i));
             task.lines[i] = LineRecord({payee: payee, kind: kind, status: LineStatus.Unused, price: price, spent: 0});
             cost += price;
         }

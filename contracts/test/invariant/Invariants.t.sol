@@ -7,21 +7,15 @@ import {IEscrow} from "../../src/interfaces/IEscrow.sol";
 import {Outcome, Ruling, Status} from "../../src/interfaces/Types.sol";
 import {vm} from "../support/Vm.sol";
 import {Handler} from "./Handler.sol";
+import {Walk} from "./Walk.sol";
 
-contract InvariantsTest {
-    struct Target {
-        address addr;
-        bytes4[] selectors;
-    }
-
-    /// As in `foundry.toml`.
-    uint256 private constant DEPTH = 200;
-
+contract InvariantsTest is Walk {
     Handler private handler;
 
     function setUp() public {
         handler = new Handler();
         handler.openMarket();
+        walker = address(handler);
     }
 
     function invariant_theEscrowHoldsExactlyWhatItOwes() public view {
@@ -48,17 +42,6 @@ contract InvariantsTest {
             vm.revertToState(snapshot);
         }
         vm.assertEq(bytes32(reached), bytes32(uint256(2 ** 28 - 1)), "the mask of what was reached");
-    }
-
-    function targetContracts() public view returns (address[] memory targets) {
-        targets = new address[](1);
-        targets[0] = address(handler);
-    }
-
-    function targetSelectors() public view returns (Target[] memory targets) {
-        targets = new Target[](1);
-        targets[0] = Target(address(handler), new bytes4[](1));
-        targets[0].selectors[0] = Handler.step.selector;
     }
 
     /// @return mask A bit each for 9 states, a held fee, 9 pairs of outcome and ruling, and 9 events.

@@ -26,6 +26,7 @@ interface Vm {
     function snapshotState() external returns (uint256);
     function warp(uint256 timestamp) external;
 
+    function getCode(string calldata artifact) external view returns (bytes memory);
     function readFile(string calldata path) external view returns (string memory);
 
     function addr(uint256 key) external pure returns (address);
