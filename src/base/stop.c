@@ -1,10 +1,16 @@
 #include "base/stop.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
+
+#include "base/clock.h"
 
 static sigset_t stop_signals(void)
 {
@@ -55,4 +61,62 @@ enum status stop_or_sleep(int64_t duration_ms, struct error *error)
     if (watch.fd >= 0)
         close(watch.fd);
     return stop_check(error);
+}
+
+void stop_thread(pthread_t thread)
+{
+    /* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread,cert-pos44-c): it is blocked, so it ends nothing */
+    (void)pthread_kill(thread, SIGTERM);
+}
+
+struct outing {
+    struct timed_work work;
+    struct error *error;
+    enum status status;
+    int done_fd;
+};
+
+static void *go_out(void *context)
+{
+    struct outing *outing = context;
+
+    outing->status = outing->work.run(outing->work.context, outing->error);
+    INVARIANT(eventfd_write(outing->done_fd, 1) == 0);
+    return NULL;
+}
+
+static bool ends_in_time(int done_fd, int64_t limit_s)
+{
+    struct pollfd watched[] = {{.fd = done_fd, .events = POLLIN}, {.fd = stop_open_watch(), .events = POLLIN}};
+    int64_t deadline_ms = clock_monotonic_ms() + limit_s * 1000;
+
+    for (int64_t left_ms = limit_s * 1000; left_ms > 0; left_ms = deadline_ms - clock_monotonic_ms()) {
+        if (poll(watched, COUNT_OF(watched), left_ms > INT_MAX ? INT_MAX : (int)left_ms) > 0)
+            break;
+    }
+    if (watched[1].fd >= 0)
+        close(watched[1].fd);
+    return watched[0].revents != 0;
+}
+
+enum status stop_after(int64_t limit_s, struct timed_work work, struct error *error)
+{
+    struct outing outing = {work, error, OK, eventfd(0, EFD_CLOEXEC)};
+    pthread_t thread;
+
+    if (outing.done_fd < 0)
+        return FAIL_SYSTEM(error, "cannot start a thread");
+
+    int failure = pthread_create(&thread, NULL, go_out, &outing);
+    if (failure == 0 && !ends_in_time(outing.done_fd, limit_s))
+        stop_thread(thread);
+    if (failure == 0)
+        INVARIANT(pthread_join(thread, NULL) == 0);
+    close(outing.done_fd);
+    errno = failure;
+    if (failure != 0)
+        return FAIL_SYSTEM(error, "cannot start a thread");
+    if (outing.status == ERR_STOPPED && !stop_requested())
+        return FAIL(error, ERR_UNREACHABLE, "TIMED_OUT", "it took over %" PRId64 " s", limit_s);
+    return outing.status;
 }

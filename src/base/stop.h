@@ -4,6 +4,7 @@
 #ifndef TALLYROD_BASE_STOP_H
 #define TALLYROD_BASE_STOP_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -19,5 +20,17 @@ int stop_open_watch(void);
 MUST_USE enum status stop_check(struct error *error);
 /* Sleeps, unless the process is asked to stop: that is ERR_STOPPED, at once. */
 MUST_USE enum status stop_or_sleep(int64_t duration_ms, struct error *error);
+
+/* Asks that thread alone to stop. */
+void stop_thread(pthread_t thread);
+
+struct timed_work {
+    enum status (*run)(void *context, struct error *error);
+    void *context;
+};
+
+/* Runs it on a thread of its own, and waits for that. The thread is asked to stop if the caller is, or when the time
+ * is up: its ERR_STOPPED then becomes ERR_UNREACHABLE, with the code TIMED_OUT. It needs stop_on_signals. */
+MUST_USE enum status stop_after(int64_t limit_s, struct timed_work work, struct error *error);
 
 #endif

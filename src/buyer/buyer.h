@@ -21,6 +21,18 @@ struct buyer {
 MUST_USE enum status buyer_open(struct arena *arena, const struct market *market, const struct http_guard *guard,
                                 struct buyer *out, struct error *error);
 
+/* A price that was agreed beforehand, and where the money for it is. */
+struct bargain {
+    struct address payee;
+    struct amount price; /* of a request, or of a stream's unit */
+    /* With a task, the vault pays from that line, whose price is the wish's `max`. The account only signs. */
+    struct hash task_id;
+    size_t line;
+    /* Or this, if it is set, gets the account the money once a seller has asked for just that. It may run again. */
+    enum status (*provide)(void *context, struct error *error);
+    void *context;
+};
+
 struct wish {
     const char *method;
     const char *url;
@@ -36,7 +48,12 @@ struct wish {
     int64_t timeout_s;      /* of a stall */
     int64_t patience_s;     /* how long to go on asking while the outcome is unknown */
     struct sink live;       /* for a stream, as it comes; it may have no `write` */
+
+    const struct bargain *bargain; /* any other offer is then refused, with the code OFFER_CHANGED; or NULL */
+    uint64_t reply_bytes_max;
 };
+
+bool wish_is_on_vault(const struct wish *wish);
 
 /* Makes a wish's request from what a person or a model wrote. `method` and `body` may be NULL. */
 MUST_USE enum status wish_read(struct arena *arena, const char *method, const char *url, struct field headers,
@@ -63,6 +80,13 @@ MUST_USE enum status buyer_finish(const struct buyer *buyer, struct arena *arena
 /* The newest first, older than the purchase `before` if that is not NULL. Undecided ones are checked with the chain. */
 MUST_USE enum status buyer_history(const struct buyer *buyer, struct arena *arena, const char *before, int64_t limit,
                                    json_t **out, struct error *error);
+
+enum fate { FATE_UNPAID, FATE_UNDECIDED, FATE_PAID };
+
+/* What became of the transfer under a request id that will not be asked for again. `out_transaction` may be zero. */
+MUST_USE enum status buyer_find_fate(const struct buyer *buyer, struct arena *arena, const char *request_id,
+                                     enum fate *out, struct hash *out_transaction, struct error *error);
+
 /* Each is checked with the chain. */
 MUST_USE enum status buyer_list_channels(const struct buyer *buyer, struct arena *arena, json_t **out,
                                          struct error *error);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "buyer/funding.h"
 #include "chain/typed.h"
+#include "chain/vault.h"
 #include "codec/json.h"
 #include "pay/events.h"
 #include "pay/mpp.h"
@@ -85,14 +86,38 @@ static enum status choose_channel(struct dealing *dealing, const char *origin, s
     return OK;
 }
 
+/* A line has one channel, whatever has become of it. */
+static enum status take_line_channel(struct dealing *dealing, const char *origin, struct error *error)
+{
+    const struct market *market = dealing->buyer->market;
+    const struct bargain *line = dealing->vault_line;
+    struct hash id =
+        vault_channel_id(dealing->arena, market->network, line->task_id, line->line, line->payee, market->account);
+
+    TRY(own_channel_find(dealing->buyer, dealing->arena, id, &dealing->channel, error));
+    if (dealing->channel.state == OWN_NONE)
+        dealing->channel = (struct own_channel){.id = id,
+                                                .origin = origin,
+                                                .payee = line->payee,
+                                                .salt = vault_line_nonce(dealing->arena, line->task_id, line->line),
+                                                .state = OWN_IN_USE};
+    return OK;
+}
+
 static enum status enter(struct sitting *sitting, struct error *error)
 {
     struct dealing *dealing = &sitting->dealing;
     struct purchase *purchase = sitting->courier->purchase;
     const char *origin = http_url_origin(dealing->arena, purchase->url);
+    const struct bargain *line = dealing->vault_line;
 
+    /* So that no other purchase takes a line's channel for its own, or waits for it. */
+    if (line != NULL)
+        origin = text_format(dealing->arena, "%s#%s:%zu", origin, hash_format(line->task_id).text, line->line);
     TRY(own_channel_lock(dealing->buyer, dealing->arena, origin, purchase->quote.payee, error));
-    if (purchase->state == PURCHASE_SENT)
+    if (line != NULL)
+        TRY(take_line_channel(dealing, origin, error));
+    else if (purchase->state == PURCHASE_SENT)
         TRY(own_channel_find(dealing->buyer, dealing->arena, purchase->channel, &dealing->channel, error));
     else
         TRY(choose_channel(dealing, origin, purchase->quote.payee, error));
@@ -125,6 +150,8 @@ static struct amount deposit_step(const struct sitting *sitting)
     const struct wish *wish = sitting->courier->wish;
     struct amount suggested = sitting->terms.suggested_deposit;
 
+    if (wish_is_on_vault(wish))
+        return wish->max;
     if (!amount_is_zero(wish->deposit))
         return wish->deposit;
     return amount_is_zero(suggested) ? wish->max : amount_smaller(suggested, wish->max);
@@ -389,7 +416,10 @@ enum status by_session_pursue(struct courier *courier, struct error *error)
     struct purchase *purchase = courier->purchase;
     struct sitting sitting = {
         .courier = courier,
-        .dealing = {.buyer = courier->buyer, .arena = courier->arena, .headers = courier->wish->headers},
+        .dealing = {.buyer = courier->buyer,
+                    .arena = courier->arena,
+                    .headers = courier->wish->headers,
+                    .vault_line = wish_is_on_vault(courier->wish) ? courier->wish->bargain : NULL},
         .terms = quote_session_terms(courier->arena, purchase->quote.terms)};
 
     TRY(enter(&sitting, error));

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "chain/typed.h"
+#include "chain/vault.h"
 #include "codec/hex.h"
 #include "codec/json.h"
 #include "codec/times.h"
@@ -20,7 +21,7 @@ static int64_t valid_before_s(const struct purchase *purchase)
 
 static json_t *typed_payment(const struct market *market, struct arena *arena, const struct purchase *purchase)
 {
-    struct authorization authorization = {market->account, purchase->quote.payee, purchase->amount,
+    struct authorization authorization = {purchase->payment.payer, purchase->quote.payee, purchase->amount,
                                           valid_before_s(purchase), purchase->payment.nonce};
 
     return typed_authorization(arena, market->network, TYPED_TRANSFER_AUTHORIZATION, &authorization);
@@ -41,12 +42,16 @@ enum status by_transfer_plan(struct courier *courier, struct error *error)
     const struct market *market = courier->buyer->market;
     struct purchase *purchase = courier->purchase;
     const struct quote *quote = &purchase->quote;
+    const struct bargain *bargain = courier->wish->bargain;
+    bool is_on_vault = wish_is_on_vault(courier->wish);
     bool is_mpp = quote->protocol == PROTOCOL_MPP_CHARGE;
     struct arena *arena = courier->arena;
     struct pact_outlook outlook;
     struct block head;
     int64_t now_s;
 
+    if (bargain != NULL && bargain->provide != NULL)
+        TRY(bargain->provide(bargain->context, error));
     TRY(eth_block(market->chain, arena, BLOCK_LATEST, &head, error));
     TRY(eth_now(market->chain, arena, &now_s, error));
     TRY(wallet_client_outlook(market->wallet, arena, &outlook, error));
@@ -57,6 +62,10 @@ enum status by_transfer_plan(struct courier *courier, struct error *error)
                                                  .payee = quote->payee,
                                                  .value = u256_from_amount(quote->price),
                                                  .nonce = is_mpp ? mpp_nonce(arena, quote->terms) : hash_random()};
+    if (is_on_vault) {
+        purchase->payment.payer = market->network->vault;
+        purchase->payment.nonce = vault_line_nonce(arena, bargain->task_id, bargain->line);
+    }
     /* The chain judges it by its own time, and many sellers by theirs. */
     now_s = now_s > clock_now_s() ? now_s : clock_now_s();
     set_end(purchase, now_s, quote->lifetime_s, outlook);
@@ -66,7 +75,9 @@ enum status by_transfer_plan(struct courier *courier, struct error *error)
         wallet_client_check_hold(market->wallet, arena, market->account, typed_payment(market, arena, purchase), error);
     if (verdict == ERR_PENDING && !is_mpp)
         set_end(purchase, now_s, quote->lifetime_s + outlook.review_s, outlook);
-    return verdict == ERR_DENIED ? OK : market_check_token(market, arena, purchase->amount, "this request", error);
+    if (verdict == ERR_DENIED || is_on_vault)
+        return OK;
+    return market_check_token(market, arena, purchase->amount, "this request", error);
 }
 
 static const char *x402_header(struct arena *arena, const struct purchase *purchase)
@@ -116,6 +127,10 @@ static enum status sign(struct courier *courier, struct error *error)
         TRY(purchase_save(courier->buyer, arena, purchase, PURCHASE_NONE, error));
     if (status != OK)
         return (*error = refusal).status;
+    if (wish_is_on_vault(courier->wish))
+        purchase->payment.signature =
+            vault_wrap_signature(arena, courier->wish->bargain->task_id, courier->wish->bargain->line,
+                                 purchase->payment.valid_before, purchase->payment.signature);
     purchase->header = purchase->quote.protocol == PROTOCOL_MPP_CHARGE ? mpp_header(market, arena, purchase)
                                                                        : x402_header(arena, purchase);
     return purchase_save(courier->buyer, arena, purchase, PURCHASE_SENT, error);

@@ -171,7 +171,8 @@ enum status buyer_close_channel(const struct buyer *buyer, struct arena *arena, 
     if (dealing.channel.state != OWN_NONE)
         TRY(take(buyer, arena, arena, &dealing.channel, error));
     TRY(read_standing(market, arena, id, &standing, error));
-    if (!address_equal(standing.state.payer, market->account))
+    if (!address_equal(standing.state.payer, market->account) &&
+        !(network_is_vault(market->network, standing.state.payer) && dealing.channel.state != OWN_NONE))
         return FAIL_HINT(error, ERR_NOT_FOUND, "CHANNEL_NOT_FOUND", "`tallyrod pay channels` lists them",
                          "%s has no channel with that id", address_format(market->account).text);
 

@@ -52,7 +52,7 @@ static enum status check_size(uint64_t size_bytes, uint64_t bytes_max, struct er
 enum status courier_keep(struct courier *courier, struct bytes piece, struct error *error)
 {
     courier->size_bytes += piece.length;
-    TRY(check_size(courier->size_bytes, BUYER_REPLY_BYTES_MAX, error));
+    TRY(check_size(courier->size_bytes, courier->wish->reply_bytes_max, error));
     TRY(file_write_fd(courier->fd, NAME, piece, error));
     if (!courier->is_live || courier->size_bytes <= courier->shown_bytes)
         return OK;

@@ -168,6 +168,22 @@ static enum status review_idle(const struct buyer *buyer, struct arena *arena, s
     return status == ERR_CONFLICT || status == ERR_NOT_FOUND ? OK : status;
 }
 
+enum status buyer_find_fate(const struct buyer *buyer, struct arena *arena, const char *request_id, enum fate *out,
+                            struct hash *out_transaction, struct error *error)
+{
+    struct purchase purchase;
+
+    TRY(purchase_find_request(buyer, arena, request_id, &purchase, error));
+    if (purchase.state == PURCHASE_SENT)
+        TRY(review_idle(buyer, arena, &purchase, error));
+    *out_transaction = purchase.transaction;
+    if (purchase.state == PURCHASE_SENT)
+        *out = FATE_UNDECIDED;
+    else
+        *out = purchase.state < PURCHASE_SENT || purchase.state == PURCHASE_UNPAID ? FATE_UNPAID : FATE_PAID;
+    return OK;
+}
+
 enum status buyer_history(const struct buyer *buyer, struct arena *arena, const char *before, int64_t limit,
                           json_t **out, struct error *error)
 {

@@ -1,6 +1,7 @@
 #include "buyer/funding.h"
 
 #include "base/text.h"
+#include "chain/vault.h"
 #include "codec/json.h"
 #include "market/payment.h"
 
@@ -62,9 +63,15 @@ static enum status allow(const struct dealing *dealing, struct error *error)
 static enum status send_deposit(const struct dealing *dealing, struct receipt *out, struct error *error)
 {
     struct arena lock = {0};
+
+    if (dealing->vault_line != NULL)
+        return transact(dealing,
+                        vault_line_call(dealing->arena, dealing->buyer->market->network, VAULT_OPEN_CHANNEL,
+                                        dealing->vault_line->task_id, dealing->vault_line->line),
+                        "deposit", out, error);
+
     /* An account has one allowance for all its channels. */
     enum status status = purchase_lock(dealing->buyer, &lock, "allowance", true, error);
-
     if (status == OK)
         status = transact(dealing, funding_call(dealing), "deposit", out, error);
     if (status == ERR_REVERTED) {
@@ -137,6 +144,8 @@ enum status funding_cover(struct dealing *dealing, struct amount total, struct a
     TRY(finish_adding(dealing, error));
     if (amount_compare(total, channel->deposit) <= 0)
         return OK;
+    if (dealing->vault_line != NULL && !amount_is_zero(channel->deposit))
+        return FAIL(error, ERR_REMOTE, "OVERCHARGED", "the seller wants more than the line's price");
     channel->adding = amount_larger(amount_less(total, channel->deposit), step);
     channel->request_id = hash_random();
     TRY(own_channel_save(dealing->buyer, dealing->arena, channel, NULL, error));

@@ -58,6 +58,18 @@ enum status purchase_find(const struct buyer *buyer, struct arena *arena, const 
     return read_row(arena, rows.at[0], out, error);
 }
 
+enum status purchase_find_request(const struct buyer *buyer, struct arena *arena, const char *request_id,
+                                  struct purchase *out, struct error *error)
+{
+    struct hash key = sha256(bytes_from_text(request_id));
+    struct db_rows rows;
+
+    *out = (struct purchase){0};
+    TRY(db_read(buyer->db, arena, SQL(SELECT_PURCHASES " WHERE key = $1 ORDER BY number DESC LIMIT 1", db_hash(&key)),
+                &rows, error));
+    return rows.count > 0 ? read_row(arena, rows.at[0], out, error) : OK;
+}
+
 enum status purchase_list(const struct buyer *buyer, struct arena *arena, const char *before, int64_t limit,
                           struct purchase **out, size_t *out_count, struct error *error)
 {

@@ -55,6 +55,9 @@ MUST_USE enum status purchase_renew(const struct buyer *buyer, struct arena *are
                                     struct error *error);
 MUST_USE enum status purchase_find(const struct buyer *buyer, struct arena *arena, const char *id, struct purchase *out,
                                    struct error *error);
+/* The newest under that request id. Its state is PURCHASE_NONE if there is none. */
+MUST_USE enum status purchase_find_request(const struct buyer *buyer, struct arena *arena, const char *request_id,
+                                           struct purchase *out, struct error *error);
 /* As buyer_history. */
 MUST_USE enum status purchase_list(const struct buyer *buyer, struct arena *arena, const char *before, int64_t limit,
                                    struct purchase **out, size_t *out_count, struct error *error);

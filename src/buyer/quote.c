@@ -19,6 +19,7 @@ struct choice {
     int64_t now_s;
     struct quote best;     /* with no terms until there is one */
     struct quote cheapest; /* of those over the limit */
+    struct quote changed;  /* one that is not the wish's bargain */
     struct buffer faults;
 };
 
@@ -34,6 +35,8 @@ static bool is_better(const struct quote *quote, const struct quote *best)
 /* `status` and `fault` are those of reading it. */
 static void consider(struct choice *choice, struct quote *quote, enum status status, struct error *fault)
 {
+    const struct bargain *bargain = choice->wish->bargain;
+
     if (status == OK && (choice->wish->protocols & PROTOCOL_BIT(quote->protocol)) == 0)
         status = FAIL(fault, ERR_INPUT, "UNWANTED", "it is not among the protocols that were asked for");
     if (status == OK && network_strands_funds(choice->network, quote->payee))
@@ -41,6 +44,11 @@ static void consider(struct choice *choice, struct quote *quote, enum status sta
     if (status != OK) {
         buffer_format(&choice->faults, "%s%s: %s", choice->faults.length > 0 ? "; " : "",
                       PROTOCOL_NAMES[quote->protocol], fault->detail);
+        return;
+    }
+    if (bargain != NULL &&
+        (!address_equal(quote->payee, bargain->payee) || amount_compare(quote->price, bargain->price) != 0)) {
+        choice->changed = *quote;
         return;
     }
     if (quote->lifetime_s == 0 || quote->lifetime_s > QUOTE_LIFETIME_S_MAX)
@@ -218,6 +226,11 @@ enum status quote_choose(struct arena *arena, const struct network *network, con
     *out = choice.best;
     if (out->terms != NULL)
         return OK;
+    if (wish->bargain != NULL && choice.changed.terms != NULL)
+        return FAIL_HINT(error, ERR_CONFLICT, "OFFER_CHANGED", "nothing was signed",
+                         "the seller asks for %s to %s, but %s to %s was agreed",
+                         amount_describe(choice.changed.price, token).text, address_format(choice.changed.payee).text,
+                         amount_describe(wish->bargain->price, token).text, address_format(wish->bargain->payee).text);
     if (choice.cheapest.terms != NULL)
         return FAIL_HINT(error, ERR_CONFLICT, "PRICE_OVER_MAX", "nothing was signed; raise --max if it is worth it",
                          "the seller asks %s, which is over the limit of %s",

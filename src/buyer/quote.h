@@ -17,7 +17,7 @@ struct quote {
 };
 
 /* The cheapest of those in the network's token that the wish allows. A session is taken only if nothing else fits.
- * Otherwise ERR_CONFLICT, with the code PRICE_OVER_MAX or NO_USABLE_OFFER, and why. */
+ * Otherwise ERR_CONFLICT, with the code OFFER_CHANGED, PRICE_OVER_MAX or NO_USABLE_OFFER, and why. */
 MUST_USE enum status quote_choose(struct arena *arena, const struct network *network, const struct wish *wish,
                                   const struct http_result *refusal, int64_t now_s, struct quote *out,
                                   struct error *error);

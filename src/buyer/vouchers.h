@@ -8,7 +8,8 @@
 struct dealing {
     const struct buyer *buyer;
     struct arena *arena;
-    const char *const *headers; /* the user's own, NULL-terminated */
+    const char *const *headers;       /* the user's own, NULL-terminated */
+    const struct bargain *vault_line; /* that the deposit comes from; or NULL for the account's own */
     struct own_channel channel;
 };
 

@@ -66,7 +66,10 @@ enum status wish_read(struct arena *arena, const char *method, const char *url, 
     const char *unused;
     size_t count = 0;
 
-    *out = (struct wish){.url = text_trim(arena, url), .body = body, .protocols = PROTOCOLS_ALL};
+    *out = (struct wish){.url = text_trim(arena, url),
+                         .body = body,
+                         .protocols = PROTOCOLS_ALL,
+                         .reply_bytes_max = BUYER_REPLY_BYTES_MAX};
     TRY(http_url_parse(arena, out->url, &unused, error));
     TRY(read_method(arena, method != NULL ? method : body != NULL ? "POST" : "GET", &out->method, error));
     if (field_present(headers))
@@ -83,4 +86,9 @@ enum status wish_read(struct arena *arena, const char *method, const char *url, 
         lines[count] = guess_type(arena, body);
     out->headers = lines;
     return OK;
+}
+
+bool wish_is_on_vault(const struct wish *wish)
+{
+    return wish->bargain != NULL && !hash_is_zero(wish->bargain->task_id);
 }

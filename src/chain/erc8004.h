@@ -9,5 +9,7 @@
 /* Each has the agent's id and the sender as topics. */
 #define IDENTITY_REGISTERED "Registered(uint256,string,address)"
 #define IDENTITY_URI_UPDATED "URIUpdated(uint256,string,address)"
+#define REPUTATION_NEW_FEEDBACK                                                                                        \
+    "NewFeedback(uint256,address,uint64,int128,uint8,string,string,string,string,string,bytes32)"
 
 #endif

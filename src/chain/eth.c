@@ -7,6 +7,7 @@
 #include "base/stop.h"
 #include "codec/hex.h"
 #include "codec/json.h"
+#include "evm/field.h"
 
 struct u256_text eth_quantity(int64_t value)
 {
@@ -232,10 +233,17 @@ static enum status read_logs(struct field field, struct event_logs *out, struct 
     return OK;
 }
 
-enum status eth_logs(struct rpc rpc, struct arena *arena, struct address contract, int64_t first_block,
-                     int64_t last_block, json_t *topics, struct event_logs *out, struct error *error)
+static json_t *address_filter(struct arena *arena, struct addresses contracts)
 {
-    json_t *filter = json_make(arena, "[{ss ss ss}]", "address", address_format(contract).text, "fromBlock",
+    json_t *list = addresses_to_json(arena, contracts);
+
+    return contracts.count == 1 ? json_array_get(list, 0) : list;
+}
+
+enum status eth_logs_among(struct rpc rpc, struct arena *arena, struct addresses contracts, int64_t first_block,
+                           int64_t last_block, json_t *topics, struct event_logs *out, struct error *error)
+{
+    json_t *filter = json_make(arena, "[{sO ss ss}]", "address", address_filter(arena, contracts), "fromBlock",
                                eth_quantity(first_block).text, "toBlock", eth_quantity(last_block).text);
     struct field result;
 
@@ -246,10 +254,16 @@ enum status eth_logs(struct rpc rpc, struct arena *arena, struct address contrac
     for (size_t i = 0; i < out->count; i++) {
         const struct event_log *log = &out->items[i];
 
-        if (!address_equal(log->address, contract) || log->block < first_block || log->block > last_block)
+        if (!addresses_have(contracts, log->address) || log->block < first_block || log->block > last_block)
             return FAIL(error, ERR_REMOTE, "BAD_REPLY", "%s sent a log that was not asked for", rpc.service);
     }
     return OK;
+}
+
+enum status eth_logs(struct rpc rpc, struct arena *arena, struct address contract, int64_t first_block,
+                     int64_t last_block, json_t *topics, struct event_logs *out, struct error *error)
+{
+    return eth_logs_among(rpc, arena, (struct addresses){&contract, 1}, first_block, last_block, topics, out, error);
 }
 
 static enum status read_gas_cost(struct field receipt, struct receipt *out, struct error *error)

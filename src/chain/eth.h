@@ -97,6 +97,9 @@ json_t *eth_call_to_json(struct arena *arena, struct address from, struct contra
 /* A contract's logs from `first_block` to `last_block`, in the chain's order. `topics` is the filter's, or NULL. */
 MUST_USE enum status eth_logs(struct rpc rpc, struct arena *arena, struct address contract, int64_t first_block,
                               int64_t last_block, json_t *topics, struct event_logs *out, struct error *error);
+MUST_USE enum status eth_logs_among(struct rpc rpc, struct arena *arena, struct addresses contracts,
+                                    int64_t first_block, int64_t last_block, json_t *topics, struct event_logs *out,
+                                    struct error *error);
 
 /* One that is in no block is ERR_NOT_FOUND. */
 MUST_USE enum status eth_receipt(struct rpc rpc, struct arena *arena, struct hash transaction, struct receipt *out,

@@ -110,12 +110,13 @@ static enum status index_range(struct follower *follower, struct arena *arena, i
     struct db_transaction *transaction;
     struct event_logs logs;
     bool on_chain;
-    enum status status =
-        eth_logs(follower->rpc, arena, follower->contract, first_block, last.number, NULL, &logs, error);
+    enum status status = eth_logs_among(follower->rpc, arena, follower->contracts, first_block, last.number,
+                                        follower->topics, &logs, error);
 
-    if ((status == ERR_TOO_LARGE || status == ERR_REMOTE) && first_block == last.number) {
-        status = eth_logs(follower->rpc, arena, follower->contract, first_block, last.number,
-                          follower->essentials(arena), &logs, error);
+    if ((status == ERR_TOO_LARGE || status == ERR_REMOTE) && first_block == last.number &&
+        follower->essentials != NULL) {
+        status = eth_logs_among(follower->rpc, arena, follower->contracts, first_block, last.number,
+                                follower->essentials(arena), &logs, error);
         if (status == OK)
             log_warning("block %" PRId64 " has too many logs to fetch, so only its essential ones are indexed",
                         first_block);

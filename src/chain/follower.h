@@ -1,4 +1,4 @@
-/* Follows one contract's logs into a database.
+/* Follows some contracts' logs into a database.
  *
  * Each step stores the logs of a range of blocks and a checkpoint, the number and hash of the range's last block, in
  * one transaction. The newest checkpoint is the cursor. When the chain no longer has that block, the follower rolls
@@ -14,7 +14,8 @@
 struct follower {
     struct rpc rpc;
     struct db *db;
-    struct address contract;
+    struct addresses contracts;
+    json_t *topics; /* as eth_getLogs takes them, or NULL for every log */
     int64_t start_block;
     int64_t confirmations;
     enum status (*apply)(struct db_transaction *transaction, struct arena *arena, struct event_logs logs,
@@ -22,7 +23,7 @@ struct follower {
     /* Undoes what `apply` did for the blocks after this one. */
     enum status (*roll_back)(struct db_transaction *transaction, struct arena *arena, int64_t last_block,
                              struct error *error);
-    /* The topics of the logs that cannot be done without, for a block that has too many to be fetched. */
+    /* The topics of the logs that cannot be done without, for a block that has too many to be fetched; or NULL. */
     json_t *(*essentials)(struct arena *arena);
 
     /* The follower's own; start them at zero. */

@@ -74,9 +74,9 @@ static const char *describe_builtin(struct arena *arena, struct bytes data)
 
 void revert_describe(struct arena *arena, struct bytes data, struct error *error)
 {
-    static const char *const abi_files[] = {"contracts/Escrow.abi", "contracts/PanelArbiter.abi",
+    static const char *const abi_files[] = {"contracts/Escrow.abi",     "contracts/PanelArbiter.abi",
                                             "contracts/UmaArbiter.abi", "contracts/Channel.abi",
-                                            "contracts/TestDollar.abi"};
+                                            "contracts/Vault.abi",      "contracts/TestDollar.abi"};
     const char *reason = describe_builtin(arena, data);
 
     if (reason != NULL) {

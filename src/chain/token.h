@@ -4,6 +4,8 @@
 
 #include "chain/eth.h"
 
+#define TOKEN_TRANSFER_EVENT "Transfer(address,address,uint256)"
+
 /* EIP-3009's call that anyone may send for a payer, with a key's signature or with any. */
 #define TOKEN_RELAY_VRS                                                                                                \
     "transferWithAuthorization(address,address,uint256,uint256,uint256,bytes32,uint8,bytes32,bytes32)"

@@ -62,6 +62,26 @@ struct contract_call vault_create_call(struct arena *arena, const struct network
     return eth_function(arena, network->vault, VAULT_CREATE_TASK, ABI_TUPLE(arena, terms, abi_bytes(signature)));
 }
 
+struct contract_call vault_task_call(struct arena *arena, const struct network *network, const char *signature,
+                                     struct hash task_id)
+{
+    return eth_function(arena, network->vault, signature, ABI_TUPLE(arena, abi_hash(task_id)));
+}
+
+struct contract_call vault_line_call(struct arena *arena, const struct network *network, const char *signature,
+                                     struct hash task_id, size_t line)
+{
+    return eth_function(arena, network->vault, signature,
+                        ABI_TUPLE(arena, abi_hash(task_id), abi_integer((int64_t)line)));
+}
+
+struct contract_call vault_payment_call(struct arena *arena, const struct network *network, const char *signature,
+                                        struct hash task_id, size_t line, struct amount amount)
+{
+    return eth_function(arena, network->vault, signature,
+                        ABI_TUPLE(arena, abi_hash(task_id), abi_integer((int64_t)line), abi_amount(amount)));
+}
+
 struct bytes vault_wrap_signature(struct arena *arena, struct hash task_id, size_t line, struct u256 valid_before,
                                   struct bytes signature)
 {

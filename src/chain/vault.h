@@ -80,6 +80,13 @@ struct hash vault_channel_id(struct arena *arena, const struct network *network,
 json_t *vault_plan_typed(struct arena *arena, const struct network *network, const struct vault_plan *plan);
 struct contract_call vault_create_call(struct arena *arena, const struct network *network,
                                        const struct vault_plan *plan, struct bytes signature);
+/* For the calls that take a task's id; that and a line; and those and an amount. */
+struct contract_call vault_task_call(struct arena *arena, const struct network *network, const char *signature,
+                                     struct hash task_id);
+struct contract_call vault_line_call(struct arena *arena, const struct network *network, const char *signature,
+                                     struct hash task_id, size_t line);
+struct contract_call vault_payment_call(struct arena *arena, const struct network *network, const char *signature,
+                                        struct hash task_id, size_t line, struct amount amount);
 /* The vault's signature for an x402 line, from the orchestrator's over an authorization that is valid from 0. */
 struct bytes vault_wrap_signature(struct arena *arena, struct hash task_id, size_t line, struct u256 valid_before,
                                   struct bytes signature);

@@ -90,6 +90,17 @@ enum status cli_optional_token(const struct cli *cli, enum option option, const 
     return **out == '\0' ? FAIL_FIELD(cli->values[option], error, "a token cannot be empty") : OK;
 }
 
+enum status cli_switch(const struct cli *cli, enum option option, bool *out, struct error *error)
+{
+    struct field value = cli->values[option];
+    size_t choice = json_is_true(value.value);
+
+    if (field_present(value) && !json_is_boolean(value.value))
+        TRY(field_choice(value, KEYS("false", "true"), &choice, error));
+    *out = choice == 1;
+    return OK;
+}
+
 enum status cli_url(const struct cli *cli, enum option option, const char **out, struct error *error)
 {
     TRY(cli_text(cli, option, out, error));
@@ -205,4 +216,14 @@ enum status cli_names(const struct cli *cli, enum option option, const char *con
         TRY(field_text(field_at(list, i), &names[i], error));
     *out = names;
     return OK;
+}
+
+const char *shown_list(struct field object, const char *key)
+{
+    struct field list = field_get(object, key);
+    struct buffer text = {.arena = object.arena};
+
+    for (size_t i = 0; i < json_array_size(list.value); i++)
+        buffer_format(&text, "%s%s", i == 0 ? "" : ", ", shown(field_at(list, i), NULL));
+    return buffer_text(&text);
 }

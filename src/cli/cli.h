@@ -27,6 +27,8 @@ MUST_USE enum status cli_optional_text(const struct cli *cli, enum option option
 /* The same for a bearer token, without the white space that a pasted one can have round it. */
 MUST_USE enum status cli_optional_token(const struct cli *cli, enum option option, const char **out,
                                         struct error *error);
+/* For a switch that is also a setting, and so can be given as true or false. */
+MUST_USE enum status cli_switch(const struct cli *cli, enum option option, bool *out, struct error *error);
 MUST_USE enum status cli_url(const struct cli *cli, enum option option, const char **out, struct error *error);
 MUST_USE enum status cli_integer(const struct cli *cli, enum option option, int64_t minimum, int64_t maximum,
                                  int64_t *out, struct error *error);
@@ -57,5 +59,7 @@ void cli_print(struct cli *cli, json_t *result, void (*show)(struct field result
 void cli_print_json(struct cli *cli, const json_t *value);
 /* For `show`: a member of a result, or with no key the field itself, as one safe line. "-" if it is missing. */
 const char *shown(struct field object, const char *key);
+/* The same for a member that is a list, with commas between its items. */
+const char *shown_list(struct field object, const char *key);
 
 #endif

@@ -35,6 +35,12 @@ MUST_USE enum status run_pay_history(struct cli *cli, struct error *error);
 MUST_USE enum status run_pay_channels(struct cli *cli, struct error *error);
 MUST_USE enum status run_pay_close(struct cli *cli, struct error *error);
 
+MUST_USE enum status run_registry_publish(struct cli *cli, struct error *error);
+MUST_USE enum status run_registry_remove(struct cli *cli, struct error *error);
+MUST_USE enum status run_registry_search(struct cli *cli, struct error *error);
+MUST_USE enum status run_registry_show(struct cli *cli, struct error *error);
+MUST_USE enum status run_registry_feedback(struct cli *cli, struct error *error);
+
 MUST_USE enum status run_wallet_init(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_import(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_export(struct cli *cli, struct error *error);

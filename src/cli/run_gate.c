@@ -9,6 +9,7 @@
 #include "codec/times.h"
 #include "gate/gate.h"
 #include "pay/protocol.h"
+#include "registry/manifest.h"
 
 enum { SETTLE_WAIT_S_MAX = 60 };
 
@@ -107,6 +108,7 @@ static enum status connect_seller(const struct cli *cli, bool needs_wallet, stru
     TRY(needs_wallet ? connect_agent(cli, &market, error) : connect_reader(cli, &market, error));
     out->network = market.network;
     out->chain = market.chain;
+    out->node = market.node;
     out->wallet = market.wallet;
     out->payee = out->account = market.account;
     if (cli_has(cli, OPTION_PAY_TO))
@@ -145,6 +147,8 @@ static enum status read_listing(const struct cli *cli, struct listing *out, stru
 {
     TRY(read_line(cli, OPTION_NAME, &out->name, error));
     TRY(read_line(cli, OPTION_DESCRIPTION, &out->description, error));
+    TRY(cli_integer(cli, OPTION_UNITS_MAX, 1, MANIFEST_UNITS_MAX, &out->units_max, error));
+    TRY(cli_switch(cli, OPTION_ON_CHAIN, &out->is_on_chain, error));
     TRY(cli_names(cli, OPTION_CAPABILITIES, &out->capabilities, error));
     for (const char *const *name = out->capabilities; *name != NULL; name++) {
         if (!text_is_valid(bytes_from_text(*name)))

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/text.h"
 #include "chain/sender.h"
+#include "chain/vault.h"
 #include "codec/hex.h"
 #include "codec/json.h"
 
@@ -17,7 +18,7 @@ enum {
     RULING_WINDOW_S = 10 * 60,
 };
 
-enum { CONTRACT_COUNT = 7, DEPLOY_GAS = 7000000, MINT_GAS = 200000, POLL_MS = 100 };
+enum { CONTRACT_COUNT = 7, DEPLOY_GAS = 7000000, CALL_GAS = 200000, POLL_MS = 100 };
 
 #define GAS_FUNDS amount_from_units(UINT64_C(10000000000000000000))
 
@@ -187,21 +188,55 @@ enum status anvil_deploy(struct rpc chain, struct arena *arena, struct world *wo
     return deploy_missing(&deployer, arena, world, error);
 }
 
+/* As that account, with no key. */
+static enum status send_as(struct rpc chain, struct arena *arena, struct address account, struct contract_call call,
+                           struct hash *out, struct error *error)
+{
+    json_t *transaction = eth_call_to_json(arena, account, call);
+    struct field result;
+
+    json_put(transaction, "gas", json_make(arena, "s", eth_quantity(CALL_GAS).text));
+    TRY(rpc_call(chain, arena, "anvil_impersonateAccount", json_make(arena, "[s]", address_format(account).text),
+                 &result, error));
+    TRY(rpc_call(chain, arena, "eth_sendTransaction", json_make(arena, "[O]", transaction), &result, error));
+    return rpc_blame(chain, field_hash(result, out, error), error);
+}
+
 enum status anvil_fund(struct rpc chain, struct arena *arena, const struct world *world, struct address account,
                        struct amount amount, struct hash *out, struct error *error)
 {
-    struct abi_value arguments = ABI_TUPLE(arena, abi_address(account), abi_amount(amount));
-    json_t *mint = eth_call_to_json(
-        arena, world->minter, eth_function(arena, world->network.token.address, "mint(address,uint256)", arguments));
-    struct field result;
+    struct contract_call mint = eth_function(arena, world->network.token.address, "mint(address,uint256)",
+                                             ABI_TUPLE(arena, abi_address(account), abi_amount(amount)));
+    json_t *trial = json_make(arena, "[Os]", eth_call_to_json(arena, world->minter, mint), "latest");
+    struct field unused;
 
     TRY(top_up_gas(chain, arena, account, error));
     TRY(top_up_gas(chain, arena, world->minter, error));
-    TRY(rpc_call(chain, arena, "anvil_impersonateAccount", json_make(arena, "[s]", address_format(world->minter).text),
-                 &result, error));
-    TRY_IN(rpc_call(chain, arena, "eth_call", json_make(arena, "[Os]", mint, "latest"), &result, error), error,
-           "cannot mint");
-    json_put(mint, "gas", json_make(arena, "s", eth_quantity(MINT_GAS).text));
-    TRY(rpc_call(chain, arena, "eth_sendTransaction", json_make(arena, "[O]", mint), &result, error));
-    return rpc_blame(chain, field_hash(result, out, error), error);
+    TRY_IN(rpc_call(chain, arena, "eth_call", trial, &unused, error), error, "cannot mint");
+    return send_as(chain, arena, world->minter, mint, out, error);
+}
+
+enum status anvil_open_vault_account(struct rpc chain, struct arena *arena, const struct network *network,
+                                     struct address user, struct amount deposit, struct address orchestrator,
+                                     struct error *error)
+{
+    const struct contract_call calls[] = {
+        eth_function(arena, network->vault, VAULT_REGISTER_ORCHESTRATOR, ABI_TUPLE(arena, abi_address(orchestrator))),
+        eth_function(arena, network->token.address, "approve(address,uint256)",
+                     ABI_TUPLE(arena, abi_address(network->vault), abi_amount(deposit))),
+        eth_function(arena, network->vault, VAULT_DEPOSIT, ABI_TUPLE(arena, abi_amount(deposit))),
+    };
+    struct hash sent[COUNT_OF(calls)];
+    struct vault_account account;
+    struct field unused;
+
+    TRY(vault_read_account(chain, arena, network, user, &account, error));
+    if (!amount_is_zero(account.total_deposited))
+        return OK;
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        TRY(send_as(chain, arena, user, calls[i], &sent[i], error));
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        TRY(anvil_wait(chain, arena, sent[i], "funding the vault", error));
+    return rpc_call(chain, arena, "anvil_stopImpersonatingAccount", json_make(arena, "[s]", address_format(user).text),
+                    &unused, error);
 }

@@ -18,6 +18,10 @@ MUST_USE enum status anvil_deploy(struct rpc chain, struct arena *arena, struct 
 /* Tops up the account's gas and sends the mint, without waiting for it. */
 MUST_USE enum status anvil_fund(struct rpc chain, struct arena *arena, const struct world *world,
                                 struct address account, struct amount amount, struct hash *out, struct error *error);
+/* Registers the user's orchestrator and deposits from the user's balance, unless the user has ever deposited. */
+MUST_USE enum status anvil_open_vault_account(struct rpc chain, struct arena *arena, const struct network *network,
+                                              struct address user, struct amount deposit, struct address orchestrator,
+                                              struct error *error);
 MUST_USE enum status anvil_wait(struct rpc chain, struct arena *arena, struct hash transaction, const char *purpose,
                                 struct error *error);
 

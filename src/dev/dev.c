@@ -154,38 +154,47 @@ static enum status prepare_contracts(struct dev *dev, struct error *error)
     return token_read(dev->chain, arena, network->token.address, &network->token, error);
 }
 
-static enum status start_service(struct dev *dev, const char *name, const char *verb, int offset, struct error *error)
+static enum status await_service(struct dev *dev, const char *name, int offset, struct error *error)
 {
-    struct arena *arena = dev->arena;
-    const char *const arguments[] = {dev->executable,
-                                     "--config",
-                                     dev_config_path(arena, dev->world.folder, "owner"),
-                                     "--listen",
-                                     listen_address(dev, offset),
-                                     name,
-                                     verb,
-                                     NULL};
     struct http_call probe = {
-        .service = name, .method = "GET", .url = text_format(arena, "%s/health", url_of(dev, offset))};
+        .service = name, .method = "GET", .url = text_format(dev->arena, "%s/health", url_of(dev, offset))};
 
-    TRY(children_start(&dev->children, name, arguments, false, error));
     return children_wait_ready(&dev->children, dev->chain.http, &probe, error);
+}
+
+static enum status start_wallet(struct dev *dev, struct error *error)
+{
+    const char *config = dev_config_path(dev->arena, dev->world.folder, "owner");
+    const char *listen = listen_address(dev, WALLET_PORT);
+
+    TRY(children_start(&dev->children, "wallet",
+                       KEYS(dev->executable, "--config", config, "--listen", listen, "wallet", "serve"), false, error));
+    return await_service(dev, "wallet", WALLET_PORT, error);
+}
+
+static enum status start_node(struct dev *dev, struct error *error)
+{
+    const char *config = dev_config_path(dev->arena, dev->world.folder, "node");
+    const char *listen = listen_address(dev, NODE_PORT);
+
+    TRY(children_start_with(&dev->children, "node",
+                            KEYS(dev->executable, "--config", config, "--listen", listen, "node"),
+                            models_variables(dev->arena, dev->settings->model, "node"), error));
+    return await_service(dev, "node", NODE_PORT, error);
 }
 
 static enum status start_agents(struct dev *dev, struct error *error)
 {
     for (size_t i = 0; i < PLAYER_COUNT; i++) {
         const struct player *player = &dev->world.players[i];
-        const char *const arguments[] = {dev->executable,
-                                         "agent",
-                                         ROLE_NAMES[player->role],
-                                         "--config",
-                                         dev_config_path(dev->arena, dev->world.folder, player->name),
-                                         NULL};
+        bool thinks = player->role == ROLE_CLIENT || player->role == ROLE_PROVIDER || player->role == ROLE_EVALUATOR;
+        const char *config = dev_config_path(dev->arena, dev->world.folder, player->name);
 
-        if (player->role != ROLE_PANEL && player->role != ROLE_BUYER && player->role != ROLE_SELLER)
-            TRY(children_start_with(&dev->children, player->name, arguments,
-                                    models_variables(dev->arena, dev->settings->model, player), error));
+        if (thinks || player->role == ROLE_WATCHER)
+            TRY(children_start_with(&dev->children, player->name,
+                                    KEYS(dev->executable, "agent", ROLE_NAMES[player->role], "--config", config),
+                                    models_variables(dev->arena, thinks ? dev->settings->model : NULL, player->name),
+                                    error));
     }
     return OK;
 }
@@ -206,10 +215,10 @@ static enum status start(struct dev *dev, struct error *error)
         TRY(start_anvil(dev, error));
     TRY(prepare_contracts(dev, error));
     TRY(players_write_network(arena, world, error));
-    TRY(start_service(dev, "wallet", "serve", WALLET_PORT, error));
-    TRY(start_service(dev, "node", NULL, NODE_PORT, error));
+    TRY(start_wallet(dev, error));
     TRY(players_enrol(dev->chain, arena, world, error));
     TRY(players_write_configs(arena, world, dev->settings->agents, error));
+    TRY(start_node(dev, error));
     if (dev->settings->agents)
         TRY(start_agents(dev, error));
     TRY(children_check(&dev->children, error));

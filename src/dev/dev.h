@@ -44,7 +44,7 @@ MUST_USE enum status dev_fund(struct arena *arena, struct http_client *http, con
 
 /* ERR_UNREACHABLE unless a local chain is running in the folder. */
 MUST_USE enum status dev_check_running(struct arena *arena, const char *folder, struct error *error);
-/* The config of an account, of "owner", or of "guest", which has only the network. */
+/* The config of an account, of "owner", of "node", or of "guest", which has only the network. */
 const char *dev_config_path(struct arena *arena, const char *folder, const char *name);
 
 #endif

@@ -16,20 +16,18 @@ static const struct {
 };
 
 /* A variable that is empty counts as unset. */
-static const char *persona_of(const struct player *player)
+static const char *persona_of(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(PERSONAS); i++) {
-        if (text_equal(PERSONAS[i].player, player->name))
+        if (text_equal(PERSONAS[i].player, name))
             return PERSONAS[i].persona;
     }
     return "";
 }
 
-const char *const *models_variables(struct arena *arena, const struct model_settings *model,
-                                    const struct player *player)
+const char *const *models_variables(struct arena *arena, const struct model_settings *model, const char *name)
 {
-    if (model == NULL ||
-        (player->role != ROLE_CLIENT && player->role != ROLE_PROVIDER && player->role != ROLE_EVALUATOR))
+    if (model == NULL)
         return NULL;
 
     const char *const variables[] = {
@@ -39,7 +37,7 @@ const char *const *models_variables(struct arena *arena, const struct model_sett
         text_format(arena, "TALLYROD_MODEL_API=%s", MODEL_API_NAMES[model->api]),
         text_format(arena, "TALLYROD_MODEL_TOKENS_MAX=%" PRId64, model->tokens_max),
         text_format(arena, "TALLYROD_MODEL_TEXT_BYTES_MAX=%" PRId64, model->text_bytes_max),
-        text_format(arena, "TALLYROD_PERSONA=%s", persona_of(player)),
+        text_format(arena, "TALLYROD_PERSONA=%s", persona_of(name)),
         "TALLYROD_BRAIN_KINDS=compress",
         NULL,
     };

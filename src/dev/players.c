@@ -14,6 +14,8 @@
 #include "wallet/keyring.h"
 
 #define PASSPHRASE_FILE "wallet/passphrase"
+#define VAULT_FUNDS "10"
+#define USER_FUNDS "110" /* with those */
 
 const char *dev_config_path(struct arena *arena, const char *folder, const char *name)
 {
@@ -65,14 +67,21 @@ static json_t *base_config(struct arena *arena, const struct world *world)
                      "allow_ips", "127.0.0.0/8", "::1");
 }
 
+static json_t *service_config(struct arena *arena, const struct world *world)
+{
+    json_t *config = base_config(arena, world);
+
+    /* Every caller is this machine. */
+    json_put(config, "requests_per_second_max", json_make(arena, "i", 0));
+    json_put(config, "upload_bytes_per_day_max", json_make(arena, "i", 0));
+    return config;
+}
+
 enum status players_write_network(struct arena *arena, const struct world *world, struct error *error)
 {
     json_t *guest = json_make(arena, "{sO}", "network", path_json(arena, world, "network.json"));
-    json_t *owner = base_config(arena, world);
+    json_t *owner = service_config(arena, world);
 
-    /* Every caller is this machine. */
-    json_put(owner, "requests_per_second_max", json_make(arena, "i", 0));
-    json_put(owner, "upload_bytes_per_day_max", json_make(arena, "i", 0));
     json_put(owner, "wallet_dir", path_json(arena, world, "wallet"));
     json_put(owner, "passphrase_file", path_json(arena, world, PASSPHRASE_FILE));
     TRY(json_write_file(world_path(arena, world, "network.json"), network_to_json(arena, &world->network), error));
@@ -106,8 +115,18 @@ static enum status fund_if_empty(struct rpc chain, struct arena *arena, const st
     struct amount funds;
 
     TRY(token_read_balance(chain, arena, token, player->address, &balance, error));
-    TRY(amount_parse(spends ? "1000" : "100", token->asset, &funds, error));
+    TRY(amount_parse(spends ? "1000" : player->role == ROLE_USER ? USER_FUNDS : "100", token->asset, &funds, error));
     return amount_is_zero(balance) ? anvil_fund(chain, arena, world, player->address, funds, out_mint, error) : OK;
+}
+
+static enum status fund_vault(struct rpc chain, struct arena *arena, const struct world *world,
+                              const struct player *user, struct error *error)
+{
+    struct amount deposit;
+
+    TRY(amount_parse(VAULT_FUNDS, world->network.token.asset, &deposit, error));
+    return anvil_open_vault_account(chain, arena, &world->network, user->address, deposit,
+                                    world_find_player(world, "orchestrator")->address, error);
 }
 
 enum status players_enrol(struct rpc chain, struct arena *arena, struct world *world, struct error *error)
@@ -124,6 +143,8 @@ enum status players_enrol(struct rpc chain, struct arena *arena, struct world *w
         if (!hash_is_zero(mints[i]))
             TRY(anvil_wait(chain, arena, mints[i], "minting", error));
         if (world->players[i].pact_token == NULL) {
+            if (world->players[i].role == ROLE_USER)
+                TRY(fund_vault(chain, arena, world, &world->players[i], error));
             TRY(issue_pact(owner, arena, &world->players[i], error));
             TRY(world_save(arena, world, error));
         }
@@ -191,7 +212,9 @@ static enum status role_settings(struct arena *arena, const struct world *world,
     case ROLE_WATCHER:
     case ROLE_PANEL:
     case ROLE_BUYER:
-    case ROLE_SELLER: break;
+    case ROLE_SELLER:
+    case ROLE_USER:
+    case ROLE_ORCHESTRATOR: break;
     }
     return OK;
 }
@@ -208,7 +231,10 @@ enum status players_write_configs(struct arena *arena, const struct world *world
         INVARIANT(json_object_update(config, settings) == 0);
         TRY(json_write_file(dev_config_path(arena, world->folder, player->name), config, error));
     }
-    return OK;
+
+    json_t *node = service_config(arena, world);
+    json_put(node, "orchestrator_token", json_make(arena, "s", world_find_player(world, "orchestrator")->pact_token));
+    return json_write_file(dev_config_path(arena, world->folder, "node"), node, error);
 }
 
 json_t *players_announcement(struct arena *arena, const struct world *world)

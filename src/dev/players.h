@@ -13,7 +13,7 @@ MUST_USE enum status players_make_keys(struct arena *arena, struct world *world,
 MUST_USE enum status players_write_network(struct arena *arena, const struct world *world, struct error *error);
 /* The wallet must be serving. */
 MUST_USE enum status players_enrol(struct rpc chain, struct arena *arena, struct world *world, struct error *error);
-/* Without agents a person plays each part, and gets longer to dispute. */
+/* The accounts' and the node's. Without agents a person plays each part, and gets longer to dispute. */
 MUST_USE enum status players_write_configs(struct arena *arena, const struct world *world, bool agents,
                                            struct error *error);
 

@@ -8,15 +8,24 @@
 
 enum { WORLD_FORMAT = 1 };
 
-const char *const ROLE_NAMES[] = {"client", "provider", "evaluator", "watcher", "panel", "buyer", "seller"};
+const char *const ROLE_NAMES[] = {"client", "provider", "evaluator", "watcher",     "panel",
+                                  "buyer",  "seller",   "user",      "orchestrator"};
 
 static const struct player PLAYERS[PLAYER_COUNT] = {
-    {.name = "client", .role = ROLE_CLIENT},         {.name = "provider-a", .role = ROLE_PROVIDER},
-    {.name = "provider-b", .role = ROLE_PROVIDER},   {.name = "evaluator-a", .role = ROLE_EVALUATOR},
-    {.name = "evaluator-b", .role = ROLE_EVALUATOR}, {.name = "evaluator-c", .role = ROLE_EVALUATOR},
-    {.name = "watcher", .role = ROLE_WATCHER},       {.name = "panel-a", .role = ROLE_PANEL},
-    {.name = "panel-b", .role = ROLE_PANEL},         {.name = "panel-c", .role = ROLE_PANEL},
-    {.name = "buyer", .role = ROLE_BUYER},           {.name = "seller", .role = ROLE_SELLER},
+    {.name = "client", .role = ROLE_CLIENT},
+    {.name = "provider-a", .role = ROLE_PROVIDER},
+    {.name = "provider-b", .role = ROLE_PROVIDER},
+    {.name = "evaluator-a", .role = ROLE_EVALUATOR},
+    {.name = "evaluator-b", .role = ROLE_EVALUATOR},
+    {.name = "evaluator-c", .role = ROLE_EVALUATOR},
+    {.name = "watcher", .role = ROLE_WATCHER},
+    {.name = "panel-a", .role = ROLE_PANEL},
+    {.name = "panel-b", .role = ROLE_PANEL},
+    {.name = "panel-c", .role = ROLE_PANEL},
+    {.name = "buyer", .role = ROLE_BUYER},
+    {.name = "seller", .role = ROLE_SELLER},
+    {.name = "user", .role = ROLE_USER},
+    {.name = "orchestrator", .role = ROLE_ORCHESTRATOR},
 };
 
 const char *world_path(struct arena *arena, const struct world *world, const char *name)

@@ -12,7 +12,17 @@
 
 #include "chain/network.h"
 
-enum role { ROLE_CLIENT, ROLE_PROVIDER, ROLE_EVALUATOR, ROLE_WATCHER, ROLE_PANEL, ROLE_BUYER, ROLE_SELLER };
+enum role {
+    ROLE_CLIENT,
+    ROLE_PROVIDER,
+    ROLE_EVALUATOR,
+    ROLE_WATCHER,
+    ROLE_PANEL,
+    ROLE_BUYER,
+    ROLE_SELLER,
+    ROLE_USER,
+    ROLE_ORCHESTRATOR
+};
 
 /* Each names its Pact in examples/pacts/. */
 extern const char *const ROLE_NAMES[];
@@ -24,7 +34,7 @@ struct player {
     const char *pact_token; /* NULL until it has been funded and has a Pact */
 };
 
-enum { PLAYER_COUNT = 12 };
+enum { PLAYER_COUNT = 14 };
 
 struct world {
     const char *folder;

@@ -16,6 +16,15 @@ bool address_equal(struct address left, struct address right)
     return memcmp(left.bytes, right.bytes, sizeof left.bytes) == 0;
 }
 
+bool addresses_have(struct addresses addresses, struct address address)
+{
+    for (size_t i = 0; i < addresses.count; i++) {
+        if (address_equal(addresses.items[i], address))
+            return true;
+    }
+    return false;
+}
+
 bool address_is_zero(struct address address)
 {
     return address_equal(address, (struct address){{0}});

@@ -12,6 +12,13 @@ struct address_text {
     char text[43];
 };
 
+struct addresses {
+    const struct address *items;
+    size_t count;
+};
+
+bool addresses_have(struct addresses addresses, struct address address);
+
 bool address_equal(struct address left, struct address right);
 bool address_is_zero(struct address address);
 struct address address_from_hash(struct hash hash); /* its last 20 bytes */

@@ -1,5 +1,7 @@
 #include "evm/field.h"
 
+#include "codec/json.h"
+
 /* Past this, JavaScript would have rounded the number before it was sent. */
 #define SAFE_INTEGER_MAX ((INT64_C(1) << 53) - 1)
 
@@ -8,6 +10,28 @@ enum status field_address(struct field field, struct address *out, struct error 
     TRY(field_expect(field, json_is_string(field.value), "an address", error));
     TRY_FIELD(address_parse(json_string_value(field.value), out, error), field, error);
     return OK;
+}
+
+enum status field_addresses(struct field list, size_t count_max, struct addresses *out, struct error *error)
+{
+    size_t count;
+
+    TRY(field_array(list, count_max, &count, error));
+
+    struct address *items = ARENA_NEW(list.arena, struct address, count);
+    for (size_t i = 0; i < count; i++)
+        TRY(field_address(field_at(list, i), &items[i], error));
+    *out = (struct addresses){items, count};
+    return OK;
+}
+
+json_t *addresses_to_json(struct arena *arena, struct addresses addresses)
+{
+    json_t *list = json_make(arena, "[]");
+
+    for (size_t i = 0; i < addresses.count; i++)
+        json_push(list, json_make(arena, "s", address_format(addresses.items[i]).text));
+    return list;
 }
 
 enum status field_hash(struct field field, struct hash *out, struct error *error)

@@ -7,6 +7,8 @@
 #include "evm/u256.h"
 
 MUST_USE enum status field_address(struct field field, struct address *out, struct error *error);
+MUST_USE enum status field_addresses(struct field list, size_t count_max, struct addresses *out, struct error *error);
+json_t *addresses_to_json(struct arena *arena, struct addresses addresses);
 MUST_USE enum status field_hash(struct field field, struct hash *out, struct error *error);
 /* Text as for u256_parse, or a whole JSON number from 0 to 2^53 - 1. */
 MUST_USE enum status field_u256(struct field field, struct u256 *out, struct error *error);

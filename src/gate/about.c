@@ -8,6 +8,7 @@
 #include "codec/json.h"
 #include "gate/collect.h"
 #include "pay/x402.h"
+#include "registry/manifest.h"
 
 enum { UNWATCHED_MS_MAX = 30000 };
 
@@ -29,7 +30,7 @@ enum status gate_get_health(void *service, struct http_request *request, struct 
     return http_reply_failure(request, 503, error);
 }
 
-static json_t *protocols_of(const struct gate *gate, struct arena *arena, const struct route *route)
+json_t *gate_name_protocols(const struct gate *gate, struct arena *arena, const struct route *route)
 {
     json_t *names = json_make(arena, "[]");
 
@@ -43,15 +44,6 @@ static json_t *protocols_of(const struct gate *gate, struct arena *arena, const 
 static const char *origin_of(struct gate *gate, struct http_request *request)
 {
     return visit_origin(&(struct visit){.gate = gate, .request = request, .arena = request->arena});
-}
-
-static json_t *capabilities_of(const struct gate *gate, struct arena *arena)
-{
-    json_t *list = json_make(arena, "[]");
-
-    for (const char *const *name = gate->settings->listing.capabilities; *name != NULL; name++)
-        json_push(list, json_make(arena, "s", *name));
-    return list;
 }
 
 enum status gate_get_manifest(void *service, struct http_request *request, struct error *error)
@@ -70,13 +62,13 @@ enum status gate_get_manifest(void *service, struct http_request *request, struc
                   json_make(arena, "{ss? ss ss ss ss ss sO}", "method", route->method, "path", route->pattern,
                             "description", route->description, "price", amount_format(route->price, token->asset).text,
                             "unit", UNIT_NAMES[route->unit], "settle", route->settles_first ? "before" : "after",
-                            "protocols", protocols_of(gate, arena, route)));
+                            "protocols", gate_name_protocols(gate, arena, route)));
     }
     return http_reply_json(
         request, 200,
         json_make(arena, "{ss ss sO ss ss ss s{ss ss si} sO}", "name", settings->listing.name, "description",
-                  settings->listing.description, "capabilities", capabilities_of(gate, arena), "url",
-                  origin_of(gate, request), "address", address_format(settings->payee).text, "network",
+                  settings->listing.description, "capabilities", tags_to_json(arena, settings->listing.capabilities),
+                  "url", origin_of(gate, request), "address", address_format(settings->payee).text, "network",
                   x402_network_name(arena, gate->network, 2), "token", "address", address_format(token->address).text,
                   "symbol", token->asset.symbol, "decimals", (int)token->asset.decimals, "routes", routes));
 }
@@ -152,5 +144,5 @@ enum status gate_get_discovery(void *service, struct http_request *request, stru
                            json_make(arena, "{ss s{ss ss ss} s[{ss}] s{sO} sO}", "openapi", "3.1.0", "info", "title",
                                      settings->listing.name, "description", settings->listing.description, "version",
                                      "1", "servers", "url", origin_of(gate, request), "x-service-info", "categories",
-                                     capabilities_of(gate, arena), "paths", paths));
+                                     tags_to_json(arena, settings->listing.capabilities), "paths", paths));
 }

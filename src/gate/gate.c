@@ -10,6 +10,7 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "gate/about.h"
+#include "gate/advert.h"
 #include "gate/channels.h"
 #include "gate/charge.h"
 #include "gate/collect.h"
@@ -207,7 +208,11 @@ enum status gate_serve(const struct gate_settings *settings, struct arena *arena
     if (status == OK) {
         log_info("the gate is serving at %s, and is paid at %s", http_server_url(server),
                  address_format(settings->payee).text);
+
+        struct advert *advert =
+            advert_start(gate, arena, settings->public_url != NULL ? settings->public_url : http_server_url(server));
         watch_chain(gate);
+        advert_end(advert);
         pthread_join(sales_watch, NULL);
     }
     http_server_close(server);

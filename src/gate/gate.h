@@ -2,6 +2,7 @@
 #ifndef TALLYROD_GATE_GATE_H
 #define TALLYROD_GATE_GATE_H
 
+#include "blob/remote.h"
 #include "gate/routes.h"
 #include "wallet/client.h"
 
@@ -21,12 +22,15 @@ struct upstream {
 struct listing {
     const char *name;
     const char *description;
-    const char *const *capabilities; /* NULL-terminated */
+    const char *const *capabilities; /* NULL-terminated; with any, it is published to the node's registry */
+    int64_t units_max;               /* of a stream */
+    bool is_on_chain;
 };
 
 struct gate_settings {
     const struct network *network;
     struct rpc chain;
+    struct blob_remote node;
     struct wallet_client wallet; /* with no URL, if a facilitator settles and the payee is given */
     struct address account;
     struct address payee;

@@ -43,10 +43,8 @@ static void set_reply(struct http_exchange *exchange, unsigned status_code, stru
     http_reply_add_usual_headers(exchange);
 }
 
-static void set_json_reply(struct http_exchange *exchange, unsigned status_code, const char *type, const json_t *body)
+static void set_json_reply(struct http_exchange *exchange, unsigned status_code, const char *type, const char *text)
 {
-    const char *text = json_compact(&exchange->arena, body);
-
     set_reply(exchange, status_code,
               MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT));
     http_reply_add_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE, type);
@@ -54,13 +52,20 @@ static void set_json_reply(struct http_exchange *exchange, unsigned status_code,
 
 enum status http_reply_json(struct http_request *request, unsigned status_code, const json_t *body)
 {
-    set_json_reply(request->exchange, status_code, "application/json", body);
+    set_json_reply(request->exchange, status_code, "application/json", json_compact(&request->exchange->arena, body));
+    return OK;
+}
+
+enum status http_reply_json_text(struct http_request *request, unsigned status_code, const char *text)
+{
+    set_json_reply(request->exchange, status_code, "application/json", text);
     return OK;
 }
 
 enum status http_reply_problem_json(struct http_request *request, unsigned status_code, const json_t *body)
 {
-    set_json_reply(request->exchange, status_code, "application/problem+json", body);
+    set_json_reply(request->exchange, status_code, "application/problem+json",
+                   json_compact(&request->exchange->arena, body));
     return OK;
 }
 
@@ -120,7 +125,7 @@ enum status http_reply_file(struct http_request *request, int fd, struct error *
 void http_reply_problem(struct http_exchange *exchange, unsigned status_code, const struct error *error)
 {
     set_json_reply(exchange, status_code, "application/problem+json",
-                   http_problem_write(&exchange->arena, status_code, error));
+                   json_compact(&exchange->arena, http_problem_write(&exchange->arena, status_code, error)));
     if (status_code == MHD_HTTP_UNAUTHORIZED)
         http_reply_add_header(exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     if (status_code == MHD_HTTP_SERVICE_UNAVAILABLE)

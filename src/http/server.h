@@ -64,6 +64,8 @@ MUST_USE enum status http_request_json(struct http_request *request, json_t **ou
 MUST_USE enum status http_reply_json(struct http_request *request, unsigned status_code, const json_t *body);
 MUST_USE enum status http_reply_problem_json(struct http_request *request, unsigned status_code, const json_t *body);
 /* For a failure whose status code is not that of its `enum status`. */
+/* For JSON that is written already. The text must be in the request's arena. */
+MUST_USE enum status http_reply_json_text(struct http_request *request, unsigned status_code, const char *text);
 MUST_USE enum status http_reply_failure(struct http_request *request, unsigned status_code, const struct error *error);
 MUST_USE enum status http_reply_empty(struct http_request *request, unsigned status_code);
 /* Streams a file as an attachment that a browser will never run. The caller keeps `fd`. */

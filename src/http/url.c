@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "codec/json.h"
 #include "http/client.h"
 
 static void close_url(void *url)
@@ -122,4 +123,37 @@ bool http_url_is_confidential(struct arena *arena, const char *url)
 
     return http_url_split(arena, url, &parts, &unreadable) == OK &&
            (text_starts_with(parts.origin, "https:") || http_host_is_loopback(parts.host));
+}
+
+static void append_encoded(struct buffer *out, const char *text)
+{
+    static const char PLAIN[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~";
+
+    for (const char *at = text; *at != '\0'; at++) {
+        if (strchr(PLAIN, *at) != NULL)
+            buffer_append(out, (struct bytes){(const uint8_t *)at, 1});
+        else
+            buffer_format(out, "%%%02X", (unsigned)(unsigned char)*at);
+    }
+}
+
+const char *http_url_with_query(struct arena *arena, const char *url, json_t *parameters)
+{
+    struct buffer out = {.arena = arena};
+    size_t length = strcspn(url, "#");
+    const char *joint = memchr(url, '?', length) != NULL ? "&" : "?";
+    const char *key;
+    json_t *value;
+
+    buffer_append(&out, (struct bytes){(const uint8_t *)url, length});
+    json_object_foreach (parameters, key, value) {
+        if (json_is_null(value))
+            continue;
+        buffer_append(&out, bytes_from_text(joint));
+        append_encoded(&out, key);
+        buffer_append(&out, bytes_from_text("="));
+        append_encoded(&out, json_is_string(value) ? json_string_value(value) : json_compact(arena, value));
+        joint = "&";
+    }
+    return buffer_text(&out);
 }

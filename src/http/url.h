@@ -2,6 +2,8 @@
 #ifndef TALLYROD_HTTP_URL_H
 #define TALLYROD_HTTP_URL_H
 
+#include <jansson.h>
+
 #include "base/bytes.h"
 
 struct http_url {
@@ -11,6 +13,9 @@ struct http_url {
 
 /* Only http and https. The error does not repeat the text, which may hold a key. */
 MUST_USE enum status http_url_split(struct arena *arena, const char *text, struct http_url *out, struct error *error);
+
+/* Adds an object's members to the query. A value that is not a text is written as JSON, and null is left out. */
+const char *http_url_with_query(struct arena *arena, const char *url, json_t *parameters);
 
 /* What comes before the port, if there is one, in HOST:PORT or [IPv6]:PORT. */
 const char *http_host_of(struct arena *arena, const char *authority);

@@ -9,9 +9,8 @@
 
 enum { REPLY_BYTES_MAX = 16 << 20, RETRIES = 2 };
 
-/* Every route of the node is safe to repeat. */
-static enum status request(struct blob_remote node, struct arena *arena, const char *path, const json_t *body,
-                           struct field *out, struct error *error)
+enum status board_request(struct blob_remote node, struct arena *arena, const char *path, const json_t *body,
+                          struct field *out, struct error *error)
 {
     struct http_call call = {.service = "the node",
                              .method = body != NULL ? "POST" : "GET",
@@ -27,7 +26,7 @@ static enum status request(struct blob_remote node, struct arena *arena, const c
     return OK;
 }
 
-static enum status blame_node(enum status status, struct error *error)
+enum status board_blame_node(enum status status, struct error *error)
 {
     if (status == OK)
         return OK;
@@ -42,13 +41,13 @@ enum status board_read_cursor(struct blob_remote node, struct arena *arena, cons
     struct address escrow;
     int64_t chain_id;
 
-    TRY(request(node, arena, "/health", NULL, &health, error));
-    TRY(blame_node(field_address(field_get(health, "escrow"), &escrow, error), error));
-    TRY(blame_node(field_quantity(field_get(health, "chain_id"), &chain_id, error), error));
+    TRY(board_request(node, arena, "/health", NULL, &health, error));
+    TRY(board_blame_node(field_address(field_get(health, "escrow"), &escrow, error), error));
+    TRY(board_blame_node(field_quantity(field_get(health, "chain_id"), &chain_id, error), error));
     if (chain_id != network->chain_id || !address_equal(escrow, network->escrow))
         return FAIL_HINT(error, ERR_INPUT, "WRONG_NODE", "check node_url in the network file",
                          "the node serves another escrow, %s on chain %" PRId64, address_format(escrow).text, chain_id);
-    return blame_node(field_integer(field_get(health, "indexed_block"), -1, INT64_MAX, out, error), error);
+    return board_blame_node(field_integer(field_get(health, "indexed_block"), -1, INT64_MAX, out, error), error);
 }
 
 static const char *job_path(struct arena *arena, int64_t id, const char *rest)
@@ -61,8 +60,8 @@ enum status board_get_job(struct blob_remote node, struct arena *arena, int64_t 
 {
     struct field reply;
 
-    TRY(request(node, arena, job_path(arena, id, ""), NULL, &reply, error));
-    TRY(blame_node(job_from_json(reply, out, error), error));
+    TRY(board_request(node, arena, job_path(arena, id, ""), NULL, &reply, error));
+    TRY(board_blame_node(job_from_json(reply, out, error), error));
     out->id = id;
     return OK;
 }
@@ -106,8 +105,8 @@ enum status board_list_jobs(struct blob_remote node, struct arena *arena, struct
         buffer_format(&path, "&before=%" PRId64, filter.before_id);
     if (filter.limit != 0)
         buffer_format(&path, "&limit=%" PRId64, filter.limit);
-    TRY(request(node, arena, buffer_text(&path), NULL, &reply, error));
-    return blame_node(read_page(reply, filter.before_id, out, error), error);
+    TRY(board_request(node, arena, buffer_text(&path), NULL, &reply, error));
+    return board_blame_node(read_page(reply, filter.before_id, out, error), error);
 }
 
 enum status board_list_queued_runs(struct blob_remote node, struct arena *arena, int64_t *before_id, struct field *out,
@@ -116,14 +115,14 @@ enum status board_list_queued_runs(struct blob_remote node, struct arena *arena,
     int64_t last_id = *before_id - 1;
     struct field reply;
 
-    TRY(request(node, arena,
-                text_format(arena, "/runs?status=queued&limit=%d&before=%" PRId64, PAGE_JOBS_MAX, *before_id), NULL,
-                &reply, error));
+    TRY(board_request(node, arena,
+                      text_format(arena, "/runs?status=queued&limit=%d&before=%" PRId64, PAGE_JOBS_MAX, *before_id),
+                      NULL, &reply, error));
     *out = field_get(reply, "runs");
     *before_id = 0;
     if (!field_present(field_get(reply, "next_before")))
         return OK;
-    return blame_node(field_integer(field_get(reply, "next_before"), 1, last_id, before_id, error), error);
+    return board_blame_node(field_integer(field_get(reply, "next_before"), 1, last_id, before_id, error), error);
 }
 
 enum status board_claim_run(struct blob_remote node, struct arena *arena, int64_t id, struct hash claimant,
@@ -131,8 +130,8 @@ enum status board_claim_run(struct blob_remote node, struct arena *arena, int64_
 {
     struct field unused;
 
-    return request(node, arena, text_format(arena, "/runs/%" PRId64 "/claim", id),
-                   json_make(arena, "{ss}", "claimant", hash_format(claimant).text), &unused, error);
+    return board_request(node, arena, text_format(arena, "/runs/%" PRId64 "/claim", id),
+                         json_make(arena, "{ss}", "claimant", hash_format(claimant).text), &unused, error);
 }
 
 enum status board_exchange_votes(struct blob_remote node, struct arena *arena, int64_t job_id,
@@ -140,9 +139,9 @@ enum status board_exchange_votes(struct blob_remote node, struct arena *arena, i
 {
     struct field reply;
 
-    TRY(request(node, arena, job_path(arena, job_id, "/votes"), vote != NULL ? vote_to_json(arena, vote) : NULL, &reply,
-                error));
-    return blame_node(quorum_from_json(reply, out, error), error);
+    TRY(board_request(node, arena, job_path(arena, job_id, "/votes"), vote != NULL ? vote_to_json(arena, vote) : NULL,
+                      &reply, error));
+    return board_blame_node(quorum_from_json(reply, out, error), error);
 }
 
 enum status board_post_decline(struct blob_remote node, struct arena *arena, int64_t job_id, struct address provider,
@@ -152,5 +151,5 @@ enum status board_post_decline(struct blob_remote node, struct arena *arena, int
                              "signature", hex_encode(arena, signature));
     struct field unused;
 
-    return request(node, arena, job_path(arena, job_id, "/declines"), body, &unused, error);
+    return board_request(node, arena, job_path(arena, job_id, "/declines"), body, &unused, error);
 }

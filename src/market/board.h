@@ -38,4 +38,10 @@ MUST_USE enum status board_post_decline(struct blob_remote node, struct arena *a
                                         struct address provider, const char *reason, struct bytes signature,
                                         struct error *error);
 
+/* Any other route that needs no sign-in: a GET, or with a body a POST. Each is safe to repeat. */
+MUST_USE enum status board_request(struct blob_remote node, struct arena *arena, const char *path, const json_t *body,
+                                   struct field *out, struct error *error);
+/* Gives a field reader's failure as the node's. */
+MUST_USE enum status board_blame_node(enum status status, struct error *error);
+
 #endif

@@ -186,7 +186,7 @@ struct follower index_follower(struct db *db, struct rpc rpc, const struct netwo
 {
     return (struct follower){.rpc = rpc,
                              .db = db,
-                             .contract = network->escrow,
+                             .contracts = {&network->escrow, 1},
                              .start_block = network->start_block,
                              .confirmations = network->confirmations,
                              .apply = apply,

@@ -1,11 +1,11 @@
 #include "mcp/calls.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "codec/json.h"
 
@@ -47,8 +47,7 @@ struct calls *calls_open(const struct mcp_settings *settings)
 static void cancel(struct slot *slot)
 {
     slot->is_cancelled = true;
-    /* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread,cert-pos44-c): it is blocked, and so only becomes pending. */
-    (void)pthread_kill(slot->thread, SIGTERM);
+    stop_thread(slot->thread);
 }
 
 static void report(struct slot *slot)

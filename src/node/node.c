@@ -47,6 +47,11 @@ static enum status send_events(const struct chore *chore, struct arena *arena, b
     return events_deliver(&chore->node->events, arena, out_idle, error);
 }
 
+static enum status watch_agents(const struct chore *chore, struct arena *arena, bool *out_idle, struct error *error)
+{
+    return registry_watch(chore->node->registry, arena, out_idle, error);
+}
+
 static void *run_chore(void *context)
 {
     const struct chore *chore = context;
@@ -68,8 +73,9 @@ static void *run_chore(void *context)
 
 static void run_chores(struct node *node)
 {
-    struct chore chores[3 + LIBRARIAN_COUNT] = {
+    struct chore chores[4 + LIBRARIAN_COUNT] = {
         {.activity = "following the chain", .step = follow_chain, .rest_ms = node->network->poll_ms},
+        {.activity = "following agents on the chain", .step = watch_agents, .rest_ms = node->network->poll_ms},
         {.activity = "publishing blobs", .step = publish_blobs, .rest_ms = LIBRARY_REST_MS},
         {.activity = "sending events", .step = send_events, .rest_ms = EVENTS_REST_MS},
     };
@@ -98,6 +104,7 @@ static enum status open_state(struct arena *arena, struct node *node, struct err
     db_close_with(arena, node->index);
     TRY(records_open(path_join(arena, folder, "records.db"), &node->records, error));
     db_close_with(arena, node->records);
+    TRY(registry_open(arena, folder, node->network, node->chain, &node->registry, error));
     node->follower = index_follower(node->index, node->chain, node->network);
     node->library = (struct library){.folder = path_join(arena, settings->folder, "blobs"),
                                      .node_url = node->network->node_url,

@@ -6,6 +6,7 @@
 #include "node/events.h"
 #include "node/library.h"
 #include "node/node.h"
+#include "registry/registry.h"
 
 /* What each handler is given as its service. */
 struct node {
@@ -14,6 +15,7 @@ struct node {
     struct rpc chain;
     struct db *index;
     struct db *records;
+    struct registry *registry;
     struct library library;
     struct events events;
     struct follower follower;
@@ -36,6 +38,8 @@ node_handler get_blob, post_blob, post_delivery;
 node_handler get_post_calldata, post_post_calldata, get_job_calldata, get_withdraw_calldata;
 /* routes_participants.c */
 node_handler get_participants, post_registration;
+/* routes_registry.c */
+node_handler get_agents, get_agent, post_agent, post_feedback;
 /* routes_runs.c */
 node_handler get_runs, get_run, post_trigger, post_claim, post_entries;
 

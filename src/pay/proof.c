@@ -37,8 +37,7 @@ bool proof_is_in(struct arena *arena, const struct network *network, const struc
         if (!address_equal(log->address, network->token.address))
             continue;
         if (follows_use)
-            return is_event(log, "Transfer(address,address,uint256)", payment->payer,
-                            abi_to_hash(abi_address(payment->payee))) &&
+            return is_event(log, TOKEN_TRANSFER_EVENT, payment->payer, abi_to_hash(abi_address(payment->payee))) &&
                    bytes_equal(log->data, value);
         follows_use = is_event(log, USED, payment->payer, payment->nonce);
     }

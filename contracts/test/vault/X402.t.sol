@@ -33,9 +33,8 @@ contract VaultX402Test is Budget {
     function test_itPaysOnTheLocalChainsTokenToo() public {
         _openVault(_deployTestDollar());
         _create(_plan());
-        bytes32 message = keccak256(
-            abi.encode(TRANSFER_TYPEHASH, vault, seller, X402_PRICE, START - 1, 2 * START, _lineNonce(X402))
-        );
+        bytes32 message =
+            keccak256(abi.encode(TRANSFER_TYPEHASH, vault, seller, X402_PRICE, START - 1, 2 * START, _lineNonce(X402)));
         _redeemWith(_good(), _envelope(_good(), _digest("Tallyrod Test Dollar", "2", address(token), message)));
         _complete();
         _assertUsersCanLeave(X402_PRICE);
@@ -160,9 +159,8 @@ contract VaultX402Test is Budget {
     }
 
     function test_theSameTransferIsRefusedOnAnotherTokenOrVault() public {
-        bytes32 message = keccak256(
-            abi.encode(TRANSFER_TYPEHASH, vault, seller, X402_PRICE, START - 1, 2 * START, _lineNonce(X402))
-        );
+        bytes32 message =
+            keccak256(abi.encode(TRANSFER_TYPEHASH, vault, seller, X402_PRICE, START - 1, 2 * START, _lineNonce(X402)));
         _assertRefused(_digest("USD Coin", "2", stranger, message));
 
         IVault first = vault;
