@@ -213,3 +213,18 @@ const char *text_closest(const char *typed, const char *const *names)
     }
     return closest;
 }
+
+const char *text_for_shell(struct arena *arena, const char *text)
+{
+    struct buffer word = {.arena = arena};
+
+    buffer_format(&word, "'");
+    for (; *text != '\0'; text++) {
+        if (*text == '\'')
+            buffer_format(&word, "'\\''");
+        else
+            buffer_format(&word, "%c", *text);
+    }
+    buffer_format(&word, "'");
+    return buffer_text(&word);
+}

@@ -37,4 +37,7 @@ const char *text_printable(struct arena *arena, const char *text);
 /* Of the NULL-terminated `names`, the one that `typed` most likely misspells, or NULL if none is close. */
 const char *text_closest(const char *typed, const char *const *names);
 
+/* As one word for /bin/sh. */
+const char *text_for_shell(struct arena *arena, const char *text);
+
 #endif

@@ -1,6 +1,7 @@
 #include "buyer/funding.h"
 
 #include "base/text.h"
+#include "chain/token.h"
 #include "chain/vault.h"
 #include "codec/json.h"
 #include "market/payment.h"
@@ -37,23 +38,19 @@ static enum status allow(const struct dealing *dealing, struct error *error)
     const struct market *market = dealing->buyer->market;
     const struct network *network = market->network;
     struct arena *arena = dealing->arena;
-    struct abi_value spender = abi_address(network->channel);
     const char *const purposes[] = {"allowance", NULL};
 
     for (size_t i = 0; i < COUNT_OF(purposes); i++) {
-        struct abi_value allowance;
+        struct amount amount = dealing->channel.adding;
         struct receipt receipt;
+        bool is_enough;
 
-        TRY(eth_read(market->chain, arena,
-                     eth_function(arena, network->token.address, "allowance(address,address)",
-                                  ABI_TUPLE(arena, abi_address(market->account), spender)),
-                     "(uint256)", &allowance, error));
-        if (u256_compare(allowance.items[0].word, u256_from_amount(dealing->channel.adding)) >= 0)
+        TRY(token_check_allowance(market->chain, arena, &network->token, market->account, network->channel, amount,
+                                  &is_enough, error));
+        if (is_enough)
             break;
-        TRY(transact(dealing,
-                     eth_function(arena, network->token.address, "approve(address,uint256)",
-                                  ABI_TUPLE(arena, spender, abi_amount(dealing->channel.adding))),
-                     purposes[i], &receipt, error));
+        TRY(transact(dealing, token_approve_call(arena, &network->token, network->channel, amount), purposes[i],
+                     &receipt, error));
     }
     return OK;
 }

@@ -83,3 +83,24 @@ enum status token_check(struct rpc rpc, struct arena *arena, const struct networ
                          "the token's EIP-712 domain is not \"%s\", version \"%s\"", token->name, token->version);
     return OK;
 }
+
+enum status token_check_allowance(struct rpc rpc, struct arena *arena, const struct token *token,
+                                  struct address account, struct address spender, struct amount amount, bool *out,
+                                  struct error *error)
+{
+    struct abi_value allowance;
+
+    TRY(eth_read(rpc, arena,
+                 eth_function(arena, token->address, "allowance(address,address)",
+                              ABI_TUPLE(arena, abi_address(account), abi_address(spender))),
+                 "(uint256)", &allowance, error));
+    *out = u256_compare(allowance.items[0].word, u256_from_amount(amount)) >= 0;
+    return OK;
+}
+
+struct contract_call token_approve_call(struct arena *arena, const struct token *token, struct address spender,
+                                        struct amount amount)
+{
+    return eth_function(arena, token->address, "approve(address,uint256)",
+                        ABI_TUPLE(arena, abi_address(spender), abi_amount(amount)));
+}

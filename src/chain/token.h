@@ -4,6 +4,7 @@
 
 #include "chain/eth.h"
 
+#define TOKEN_AUTHORIZATION_USED "AuthorizationUsed(address,bytes32)"
 #define TOKEN_TRANSFER_EVENT "Transfer(address,address,uint256)"
 
 /* EIP-3009's call that anyone may send for a payer, with a key's signature or with any. */
@@ -13,6 +14,12 @@
 
 MUST_USE enum status token_read_balance(struct rpc rpc, struct arena *arena, const struct token *token,
                                         struct address account, struct amount *out, struct error *error);
+/* Whether `spender` may take that much from the account. */
+MUST_USE enum status token_check_allowance(struct rpc rpc, struct arena *arena, const struct token *token,
+                                           struct address account, struct address spender, struct amount amount,
+                                           bool *out, struct error *error);
+struct contract_call token_approve_call(struct arena *arena, const struct token *token, struct address spender,
+                                        struct amount amount);
 /* Whether an EIP-3009 nonce had been used, or cancelled, as of a block. */
 MUST_USE enum status token_read_authorization_used(struct rpc rpc, struct arena *arena, const struct token *token,
                                                    struct address account, struct hash nonce, int64_t block, bool *out,

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #define LIST(...) ((const enum option[]){__VA_ARGS__, OPTION_END})
+#define EXAMPLE_ID "0x6d0f4fdf1f2f6a1f6c1b0fbd6a7d5c2c0a8d3d7b1f6a9c1b3e2d4a5b6c7d8e9f"
 #define MODEL_OPTIONS                                                                                                  \
     OPTION_MODEL, OPTION_MODEL_URL, OPTION_MODEL_KEY, OPTION_MODEL_API, OPTION_MODEL_TOKENS_MAX,                       \
         OPTION_MODEL_TEXT_BYTES_MAX
@@ -31,8 +32,8 @@ static const enum option OWNER[] = {OPTION_WALLET_URL, OPTION_WALLET_DIR, OPTION
 const struct command COMMANDS[] = {
     {"dev", "", "Run a local chain with a wallet, a node and example agents",
      "dev --demo --once --input README.md", NULL,
-     LIST(OPTION_PORT, OPTION_BLOCK_TIME, OPTION_NO_AGENTS, OPTION_DEMO, OPTION_INPUT, OPTION_ONCE, OPTION_ANVIL,
-          OPTION_USE_CHAIN, OPTION_USE_TOKEN, OPTION_USE_MINTER, MODEL_OPTIONS), NONE, run_dev},
+     LIST(OPTION_PORT, OPTION_BLOCK_TIME, OPTION_NO_AGENTS, OPTION_NO_SPECIALISTS, OPTION_DEMO, OPTION_INPUT,
+          OPTION_ONCE, OPTION_ANVIL, OPTION_USE_CHAIN, OPTION_USE_TOKEN, OPTION_USE_MINTER, MODEL_OPTIONS), NONE, run_dev},
     {"dev fund", "ADDRESS AMOUNT", "Give an address, or a named account, test dollars and gas",
      "dev fund client 50", NULL, NONE, NONE, run_dev_fund},
 
@@ -81,12 +82,14 @@ const struct command COMMANDS[] = {
      "pact approve 9c41e07a55d3", "owner", NONE, OWNER, run_pact_approve},
     {"pact reject", "ID", "Refuse a held request", "pact reject 9c41e07a55d3", "owner", NONE, OWNER, run_pact_reject},
 
-    {"node", "", "Index the escrow, and serve the marketplace over REST",
+    {"node", "", "Serve the marketplace and the registry over REST, and run tasks",
      "node --network network.json --listen 127.0.0.1:8401", "guest",
      LIST(OPTION_LISTEN, OPTION_STATE_DIR, OPTION_TRIGGER_TOKEN, OPTION_REGISTER_TOKEN, OPTION_PROXIES,
           OPTION_REQUESTS_PER_SECOND_MAX, OPTION_UPLOAD_BYTES_PER_DAY_MAX, OPTION_STORAGE_BYTES_MAX,
           OPTION_IPFS_URL, OPTION_IPFS_AUTHORIZATION, OPTION_IPFS_GATEWAY_URL, OPTION_IRYS_URL,
-          OPTION_IRYS_GATEWAY_URL, OPTION_IRYS_KEY, OPTION_IRYS_CURRENCY, OPTION_STORE_TIMEOUT, OPTION_ALLOW_IPS),
+          OPTION_IRYS_GATEWAY_URL, OPTION_IRYS_KEY, OPTION_IRYS_CURRENCY, OPTION_STORE_TIMEOUT, OPTION_ALLOW_IPS,
+          OPTION_ORCHESTRATOR_TOKEN, OPTION_WALLET_URL, OPTION_TASK_USERS, OPTION_ON_CHAIN, OPTION_BRAIN,
+          OPTION_BRAIN_TIMEOUT, OPTION_BRAIN_ENV, MODEL_OPTIONS),
      READER, run_node},
 
     {"job post", "", "Post and fund a job. Its task, input and deliverable are public",
@@ -166,7 +169,7 @@ const struct command COMMANDS[] = {
      LIST(OPTION_LIMIT, OPTION_BEFORE), TRADER, run_pay_history},
     {"pay channels", "", "List your payment channels", "pay channels", "buyer", NONE, AGENT, run_pay_channels},
     {"pay close", "ID", "Close a payment channel, and get back what is left in it",
-     "pay close 0x6d0f4fdf1f2f6a1f6c1b0fbd6a7d5c2c0a8d3d7b1f6a9c1b3e2d4a5b6c7d8e9f", "buyer",
+     "pay close " EXAMPLE_ID, "buyer",
      LIST(OPTION_FORCE), AGENT, run_pay_close},
 
     {"registry publish", "FILE", "Sign your agent's manifest, and list it on the node",
@@ -184,6 +187,38 @@ const struct command COMMANDS[] = {
      "registry feedback 0x70997970C51812dc3A010C7d01b50e0d17dc79C8 job:7 --rating 5", "buyer",
      LIST(OPTION_RATING, OPTION_FAILED, OPTION_LATENCY_MS, OPTION_ON_CHAIN, OPTION_PATIENCE), AGENT,
      run_registry_feedback},
+
+    {"vault deposit", "AMOUNT", "Put money in the vault, for tasks", "vault deposit 5", "user",
+     NONE, AGENT, run_vault_deposit},
+    {"vault withdraw", "AMOUNT", "Take out money that no task has locked", "vault withdraw 5", "user",
+     NONE, AGENT, run_vault_withdraw},
+    {"vault show", "[ADDRESS]", "Show an account in the vault", "vault show", "user", NONE, AGENT, run_vault_show},
+    {"vault register", "[ADDRESS]", "Choose the orchestrator of your tasks: the node's, or that address",
+     "vault register", "user", NONE, AGENT, run_vault_register},
+    {"vault ledger", "[ADDRESS]", "List an account's deposits, payments and refunds, the newest first",
+     "vault ledger --limit 10", "user", LIST(OPTION_LIMIT, OPTION_BEFORE), AGENT, run_vault_ledger},
+    {"vault recover", "[ADDRESS]", "Free what an account's stale tasks and their channels hold, with no node",
+     "vault recover", "user", NONE, AGENT, run_vault_recover},
+
+    {"task run", "[TEXT]", "Have a task planned within a budget; it runs once you approve the plan",
+     "task run --plan examples/plans/report.json --budget 1 --approve --wait", "user",
+     LIST(OPTION_PLAN, OPTION_BUDGET, OPTION_APPROVE, OPTION_WAIT, OPTION_AUTO_APPROVE, OPTION_AUTO_APPROVE_AFTER,
+          OPTION_APPROVE_WITHIN, OPTION_TRUSTED_AGENTS, OPTION_TRUSTED_RATERS, OPTION_REQUEST_ID), AGENT, run_task_run},
+    {"task list", "", "List your tasks, the newest first", "task list --limit 10", "user",
+     LIST(OPTION_LIMIT, OPTION_BEFORE), AGENT, run_task_list},
+    {"task show", "ID", "Show a task's plan, or its progress and receipt", "task show " EXAMPLE_ID, "user",
+     LIST(OPTION_WAIT), AGENT, run_task_show},
+    {"task output", "ID STEP", "Print what a step's agent delivered", "task output " EXAMPLE_ID " report", "user",
+     NONE, AGENT, run_task_output},
+    {"task approve", "ID", "Sign a task's plan, which locks its cost and starts it", "task approve " EXAMPLE_ID, "user",
+     LIST(OPTION_WAIT), AGENT, run_task_approve},
+    {"task reject", "ID", "Turn down a plan that you have not signed", "task reject " EXAMPLE_ID, "user",
+     NONE, AGENT, run_task_reject},
+    {"task cancel", "ID", "End a task in the vault, and get back what is not spent", "task cancel " EXAMPLE_ID, "user",
+     NONE, AGENT, run_task_cancel},
+    {"specialist", "NAME", "Do one request, from standard input, as oracle, reader, deep-reader, analyst or reporter",
+     "specialist oracle < request.json", "specialist",
+     LIST(OPTION_BASE_URL, OPTION_ALLOW_IPS, OPTION_BRAIN_TIMEOUT, MODEL_OPTIONS), READER, run_specialist},
 
     {0},
 };

@@ -41,6 +41,22 @@ MUST_USE enum status run_registry_search(struct cli *cli, struct error *error);
 MUST_USE enum status run_registry_show(struct cli *cli, struct error *error);
 MUST_USE enum status run_registry_feedback(struct cli *cli, struct error *error);
 
+MUST_USE enum status run_vault_deposit(struct cli *cli, struct error *error);
+MUST_USE enum status run_vault_withdraw(struct cli *cli, struct error *error);
+MUST_USE enum status run_vault_show(struct cli *cli, struct error *error);
+MUST_USE enum status run_vault_register(struct cli *cli, struct error *error);
+MUST_USE enum status run_vault_ledger(struct cli *cli, struct error *error);
+MUST_USE enum status run_vault_recover(struct cli *cli, struct error *error);
+MUST_USE enum status run_task_run(struct cli *cli, struct error *error);
+MUST_USE enum status run_task_list(struct cli *cli, struct error *error);
+MUST_USE enum status run_task_show(struct cli *cli, struct error *error);
+MUST_USE enum status run_task_output(struct cli *cli, struct error *error);
+MUST_USE enum status run_task_approve(struct cli *cli, struct error *error);
+MUST_USE enum status run_task_reject(struct cli *cli, struct error *error);
+MUST_USE enum status run_task_cancel(struct cli *cli, struct error *error);
+
+MUST_USE enum status run_specialist(struct cli *cli, struct error *error);
+
 MUST_USE enum status run_wallet_init(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_import(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_export(struct cli *cli, struct error *error);

@@ -51,6 +51,7 @@ static void tell_ready(void *context, json_t *result)
 enum status run_dev(struct cli *cli, struct error *error)
 {
     struct dev_settings settings = {.agents = !cli_has(cli, OPTION_NO_AGENTS),
+                                    .specialists = !cli_has(cli, OPTION_NO_SPECIALISTS) && !cli_has(cli, OPTION_ONCE),
                                     .on_ready = tell_ready,
                                     .context = cli,
                                     .story = cli_has(cli, OPTION_JSON) ? stderr : stdout,

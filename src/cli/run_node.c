@@ -1,8 +1,13 @@
 /* `tallyrod node`. */
+#include "cli/brain_settings.h"
 #include "cli/command.h"
 #include "cli/connect.h"
 #include "cli/stores.h"
+#include "evm/field.h"
 #include "node/node.h"
+#include "task/orchestrator.h"
+
+enum { TASK_USERS_MAX = 1000 };
 
 enum { REQUESTS_PER_S_MAX = 1000000 };
 
@@ -27,6 +32,35 @@ static enum status read_limits(const struct cli *cli, struct node_settings *out,
     return read_count(cli, OPTION_STORAGE_BYTES_MAX, INT64_MAX, &out->storage_bytes_max, error);
 }
 
+static enum status read_orchestrator(const struct cli *cli, const struct network *network, struct node_settings *out,
+                                     struct error *error)
+{
+    struct orchestrator_settings *settings = ARENA_NEW(cli->arena, struct orchestrator_settings, 1);
+    struct http_guard *guard = ARENA_NEW(cli->arena, struct http_guard, 1);
+    struct brain *brain = ARENA_NEW(cli->arena, struct brain, 1);
+
+    TRY(cli_optional_token(cli, OPTION_ORCHESTRATOR_TOKEN, &settings->pact_token, error));
+    if (settings->pact_token == NULL)
+        return OK;
+    TRY(cli_url(cli, OPTION_WALLET_URL, &settings->wallet_url, error));
+    TRY(cli_switch(cli, OPTION_ON_CHAIN, &settings->is_on_chain, error));
+    TRY(cli_read_guard(cli, guard, error));
+    settings->guard = guard;
+    if (cli_has(cli, OPTION_TASK_USERS)) {
+        TRY(field_addresses(cli->values[OPTION_TASK_USERS], TASK_USERS_MAX, &settings->users, error));
+        if (settings->users.count == 0)
+            return FAIL_FIELD(cli->values[OPTION_TASK_USERS], error, "is empty; leave it out to run anyone's tasks");
+    }
+    if (cli_has(cli, OPTION_BRAIN) || cli_has(cli, OPTION_MODEL) || cli_has(cli, OPTION_MODEL_URL)) {
+        struct market thinker = {.network = network, .wallet = {.token = settings->pact_token}};
+
+        TRY(cli_read_brain(cli, &thinker, brain, error));
+        settings->brain = brain;
+    }
+    out->orchestrator = settings;
+    return OK;
+}
+
 enum status run_node(struct cli *cli, struct error *error)
 {
     struct node_settings settings = {.listen = "127.0.0.1:8401"};
@@ -41,5 +75,6 @@ enum status run_node(struct cli *cli, struct error *error)
     TRY(cli_optional_token(cli, OPTION_REGISTER_TOKEN, &settings.register_token, error));
     TRY(read_limits(cli, &settings, error));
     TRY(cli_open_stores(cli, &settings.stores, error));
+    TRY(read_orchestrator(cli, network, &settings, error));
     return node_serve(cli->arena, network, cli->http, &settings, error);
 }

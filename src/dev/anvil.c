@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/text.h"
 #include "chain/sender.h"
+#include "chain/token.h"
 #include "chain/vault.h"
 #include "codec/hex.h"
 #include "codec/json.h"
@@ -222,8 +223,7 @@ enum status anvil_open_vault_account(struct rpc chain, struct arena *arena, cons
 {
     const struct contract_call calls[] = {
         eth_function(arena, network->vault, VAULT_REGISTER_ORCHESTRATOR, ABI_TUPLE(arena, abi_address(orchestrator))),
-        eth_function(arena, network->token.address, "approve(address,uint256)",
-                     ABI_TUPLE(arena, abi_address(network->vault), abi_amount(deposit))),
+        token_approve_call(arena, &network->token, network->vault, deposit),
         eth_function(arena, network->vault, VAULT_DEPOSIT, ABI_TUPLE(arena, abi_amount(deposit))),
     };
     struct hash sent[COUNT_OF(calls)];

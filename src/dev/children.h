@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "http/client.h"
 
-enum { CHILDREN_MAX = 16 };
+enum { CHILDREN_MAX = 20 };
 
 struct child {
     const char *name;

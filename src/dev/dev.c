@@ -14,9 +14,11 @@
 #include "dev/demo.h"
 #include "dev/models.h"
 #include "dev/players.h"
+#include "dev/shops.h"
 #include "http/server.h"
+#include "specialist/specialist.h"
 
-enum { CHAIN_PORT, NODE_PORT, WALLET_PORT };
+enum { CHAIN_PORT, NODE_PORT, WALLET_PORT, FIRST_SHOP_PORT = 11, PAGES_PORT = FIRST_SHOP_PORT + SPECIALIST_COUNT };
 enum { POLL_MS = 200, TEND_MS = 250 };
 
 #define LOCK_FILE "dev.lock"
@@ -76,8 +78,9 @@ static enum status claim_folder(struct arena *arena, const char *folder, struct 
 
 static enum status check_ports(const struct dev *dev, struct error *error)
 {
-    for (int offset = dev->settings->chain_url != NULL ? NODE_PORT : CHAIN_PORT; offset <= WALLET_PORT; offset++) {
-        enum status status = http_check_listen(listen_address(dev, offset), error);
+    for (int offset = dev->settings->chain_url != NULL ? NODE_PORT : CHAIN_PORT; offset <= PAGES_PORT; offset++) {
+        bool is_needed = offset <= WALLET_PORT || (offset >= FIRST_SHOP_PORT && dev->settings->specialists);
+        enum status status = is_needed ? http_check_listen(listen_address(dev, offset), error) : OK;
 
         if (status != OK) {
             error_set_hint(error, "stop what is using it, or choose other ports with --port");
@@ -199,12 +202,21 @@ static enum status start_agents(struct dev *dev, struct error *error)
     return OK;
 }
 
+static enum status start_specialists(struct dev *dev, struct error *error)
+{
+    struct shops shops = {&dev->world, dev->executable, dev->settings->model, dev->settings->port + FIRST_SHOP_PORT};
+
+    TRY(shops_serve_pages(dev->arena, listen_address(dev, PAGES_PORT), error));
+    return shops_open(&shops, dev->arena, dev->chain.http, &dev->children, error);
+}
+
 static enum status start(struct dev *dev, struct error *error)
 {
     struct arena *arena = dev->arena;
     struct world *world = &dev->world;
 
     world->wallet_url = url_of(dev, WALLET_PORT);
+    world->pages_url = dev->settings->specialists ? url_of(dev, PAGES_PORT) : NULL;
     world->network.rpc_url = dev->chain.url;
     world->network.node_url = url_of(dev, NODE_PORT);
     world->network.poll_ms = POLL_MS;
@@ -219,6 +231,8 @@ static enum status start(struct dev *dev, struct error *error)
     TRY(players_enrol(dev->chain, arena, world, error));
     TRY(players_write_configs(arena, world, dev->settings->agents, error));
     TRY(start_node(dev, error));
+    if (dev->settings->specialists)
+        TRY(start_specialists(dev, error));
     if (dev->settings->agents)
         TRY(start_agents(dev, error));
     TRY(children_check(&dev->children, error));

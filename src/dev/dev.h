@@ -17,6 +17,7 @@ struct dev_settings {
     int64_t port;
     int64_t block_time_s; /* 0 mines each transaction at once */
     bool agents;
+    bool specialists;
     const struct model_settings *model; /* for the agents to think with, or NULL */
 
     /* Called when all is ready, with the contents of dev.json; or after the demo, with its summary. */
@@ -44,7 +45,7 @@ MUST_USE enum status dev_fund(struct arena *arena, struct http_client *http, con
 
 /* ERR_UNREACHABLE unless a local chain is running in the folder. */
 MUST_USE enum status dev_check_running(struct arena *arena, const char *folder, struct error *error);
-/* The config of an account, of "owner", of "node", or of "guest", which has only the network. */
+/* The config of an account, of "owner", of "node", of "specialist", or of "guest", which has only the network. */
 const char *dev_config_path(struct arena *arena, const char *folder, const char *name);
 
 #endif

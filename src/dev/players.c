@@ -169,19 +169,10 @@ static enum status write_brain(struct arena *arena, const struct world *world, e
 {
     const char *name = text_format(arena, "brains/compress-%s", ROLE_NAMES[role]);
     const char *path = world_path(arena, world, name);
-    struct buffer command = {.arena = arena};
 
     TRY(folder_create(path_folder(arena, path), error));
     TRY(file_write(path, embedded_file(text_format(arena, "examples/%s", name)), error));
-    buffer_format(&command, "sh '");
-    for (const char *at = path; *at != '\0'; at++) {
-        if (*at == '\'')
-            buffer_format(&command, "'\\''");
-        else
-            buffer_format(&command, "%c", *at);
-    }
-    buffer_format(&command, "'");
-    *out = buffer_text(&command);
+    *out = text_format(arena, "sh %s", text_for_shell(arena, path));
     return OK;
 }
 
@@ -232,6 +223,10 @@ enum status players_write_configs(struct arena *arena, const struct world *world
         TRY(json_write_file(dev_config_path(arena, world->folder, player->name), config, error));
     }
 
+    json_t *specialist = json_make(arena, "{sO ss* s[ss]}", "network", path_json(arena, world, "network.json"),
+                                   "base_url", world->pages_url, "allow_ips", "127.0.0.0/8", "::1");
+    TRY(json_write_file(dev_config_path(arena, world->folder, "specialist"), specialist, error));
+
     json_t *node = service_config(arena, world);
     json_put(node, "orchestrator_token", json_make(arena, "s", world_find_player(world, "orchestrator")->pact_token));
     return json_write_file(dev_config_path(arena, world->folder, "node"), node, error);
@@ -250,6 +245,8 @@ json_t *players_announcement(struct arena *arena, const struct world *world)
                            player->pact_token, "config", dev_config_path(arena, world->folder, player->name)));
     }
     json_put(json, "wallet_url", json_make(arena, "s", world->wallet_url));
+    if (world->pages_url != NULL)
+        json_put(json, "pages_url", json_make(arena, "s", world->pages_url));
     json_put(json, "network", path_json(arena, world, "network.json"));
     json_put(json, "owner_config", json_make(arena, "s", dev_config_path(arena, world->folder, "owner")));
     json_put(json, "agents", agents);

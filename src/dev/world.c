@@ -26,6 +26,11 @@ static const struct player PLAYERS[PLAYER_COUNT] = {
     {.name = "seller", .role = ROLE_SELLER},
     {.name = "user", .role = ROLE_USER},
     {.name = "orchestrator", .role = ROLE_ORCHESTRATOR},
+    {.name = "oracle", .role = ROLE_SELLER},
+    {.name = "reader", .role = ROLE_SELLER},
+    {.name = "deep-reader", .role = ROLE_SELLER},
+    {.name = "analyst", .role = ROLE_SELLER},
+    {.name = "reporter", .role = ROLE_SELLER},
 };
 
 const char *world_path(struct arena *arena, const struct world *world, const char *name)

@@ -34,11 +34,12 @@ struct player {
     const char *pact_token; /* NULL until it has been funded and has a Pact */
 };
 
-enum { PLAYER_COUNT = 14 };
+enum { PLAYER_COUNT = 19 };
 
 struct world {
     const char *folder;
     const char *wallet_url;
+    const char *pages_url; /* or NULL, with no specialists */
     const char *node_token;
     struct network network; /* with a zero escrow until the contracts are deployed */
     struct address minter;

@@ -172,6 +172,12 @@ enum status http_fetch_json(struct http_client *client, struct arena *arena, con
     struct http_result result;
 
     TRY(http_fetch(client, arena, call, &result, error));
+    return http_read_json(arena, call, result, out, error);
+}
+
+enum status http_read_json(struct arena *arena, const struct http_call *call, struct http_result result, json_t **out,
+                           struct error *error)
+{
     if (!http_is_success(result.status_code))
         return explain_refusal(arena, call, result, error);
     if (result.body.length == 0)

@@ -93,6 +93,9 @@ MUST_USE enum status http_fetch(struct http_client *client, struct arena *arena,
  * ERR_UNREACHABLE for a status that would be retried. */
 MUST_USE enum status http_fetch_json(struct http_client *client, struct arena *arena, const struct http_call *call,
                                      json_t **out, struct error *error);
+/* Its second half, for a caller that also wants the reply as it came. */
+MUST_USE enum status http_read_json(struct arena *arena, const struct http_call *call, struct http_result result,
+                                    json_t **out, struct error *error);
 
 /* For errors: "the wallet at http://127.0.0.1:8547". */
 const char *http_call_describe(struct arena *arena, const struct http_call *call);

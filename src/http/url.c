@@ -157,3 +157,23 @@ const char *http_url_with_query(struct arena *arena, const char *url, json_t *pa
     }
     return buffer_text(&out);
 }
+
+const char *http_url_resolve(struct arena *arena, const char *base, const char *link)
+{
+    CURLU *parts = curl_url();
+    struct http_url unused;
+    struct error ignored;
+    const char *url = NULL;
+    char *text = NULL;
+
+    INVARIANT(parts != NULL);
+    link = text_format(arena, "%.*s", (int)strcspn(link, "#"), link);
+    if ((base == NULL || curl_url_set(parts, CURLUPART_URL, base, 0) == CURLUE_OK) &&
+        (link[0] == '\0' || curl_url_set(parts, CURLUPART_URL, link, 0) == CURLUE_OK) &&
+        curl_url_get(parts, CURLUPART_URL, &text, 0) == CURLUE_OK &&
+        http_url_split(arena, text, &unused, &ignored) == OK)
+        url = text_from_bytes(arena, bytes_from_text(text));
+    curl_free(text);
+    curl_url_cleanup(parts);
+    return url;
+}

@@ -14,6 +14,8 @@ struct http_url {
 /* Only http and https. The error does not repeat the text, which may hold a key. */
 MUST_USE enum status http_url_split(struct arena *arena, const char *text, struct http_url *out, struct error *error);
 
+/* Where a link leads from `base`, which may be NULL, without its fragment. NULL unless that is an http or https URL. */
+const char *http_url_resolve(struct arena *arena, const char *base, const char *link);
 /* Adds an object's members to the query. A value that is not a text is written as JSON, and null is left out. */
 const char *http_url_with_query(struct arena *arena, const char *url, json_t *parameters);
 

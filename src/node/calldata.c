@@ -12,68 +12,69 @@ enum { AUTHORIZATION_S = 600 };
 
 #define TOKEN_APPROVE "approve(address,uint256)"
 
-struct plan plan_start(const struct node *node, struct arena *arena)
+struct recipe recipe_start(const struct node *node, struct arena *arena)
 {
-    return (struct plan){node, arena,
-                         json_make(arena, "{sI s[]}", "chain_id", (json_int_t)node->network->chain_id, "transactions")};
+    return (struct recipe){
+        node, arena, json_make(arena, "{sI s[]}", "chain_id", (json_int_t)node->network->chain_id, "transactions")};
 }
 
-void plan_add(struct plan *plan, const char *signature, struct address from, struct contract_call call)
+void recipe_add(struct recipe *recipe, const char *signature, struct address from, struct contract_call call)
 {
     struct address_text sender = address_format(from);
 
-    json_push(json_object_get(plan->reply, "transactions"),
-              json_make(plan->arena, "{ss% ss? ss ss}", "step", signature, strcspn(signature, "("), "from",
+    json_push(json_object_get(recipe->reply, "transactions"),
+              json_make(recipe->arena, "{ss% ss? ss ss}", "step", signature, strcspn(signature, "("), "from",
                         address_is_zero(from) ? NULL : sender.text, "to", address_format(call.to).text, "data",
-                        hex_encode(plan->arena, call.data)));
+                        hex_encode(recipe->arena, call.data)));
 }
 
-void plan_add_job_call(struct plan *plan, const struct job *job, const char *signature, struct address from,
-                       struct abi_value more)
+void recipe_add_job_call(struct recipe *recipe, const struct job *job, const char *signature, struct address from,
+                         struct abi_value more)
 {
-    plan_add(plan, signature, from,
-             escrow_job_call(plan->arena, plan->node->network, signature, job->id, &job->terms, more));
+    recipe_add(recipe, signature, from,
+               escrow_job_call(recipe->arena, recipe->node->network, signature, job->id, &job->terms, more));
 }
 
-enum status plan_add_appeal_bond(struct plan *plan, const struct terms *terms, struct amount *out, struct error *error)
+enum status recipe_add_appeal_bond(struct recipe *recipe, const struct terms *terms, struct amount *out,
+                                   struct error *error)
 {
-    TRY(appeal_quote(plan->node->chain, plan->arena, terms, out, error));
-    json_put(plan->reply, "appeal_bond",
-             json_make(plan->arena, "s", amount_format(*out, plan->node->network->token.asset).text));
+    TRY(appeal_quote(recipe->node->chain, recipe->arena, terms, out, error));
+    json_put(recipe->reply, "appeal_bond",
+             json_make(recipe->arena, "s", amount_format(*out, recipe->node->network->token.asset).text));
     return OK;
 }
 
-static json_t *authorization_for(const struct plan *plan, struct address payer, struct payment_order order,
+static json_t *authorization_for(const struct recipe *recipe, struct address payer, struct payment_order order,
                                  const struct payment *payment)
 {
-    struct authorization authorization = payment_authorization(plan->arena, payer, order, payment);
+    struct authorization authorization = payment_authorization(recipe->arena, payer, order, payment);
 
-    return typed_authorization(plan->arena, plan->node->network, TYPED_RECEIVE_AUTHORIZATION, &authorization);
+    return typed_authorization(recipe->arena, recipe->node->network, TYPED_RECEIVE_AUTHORIZATION, &authorization);
 }
 
-static enum status offer_both_ways(struct plan *plan, struct field fields, struct address payer,
+static enum status offer_both_ways(struct recipe *recipe, struct field fields, struct address payer,
                                    struct payment_order order, struct error *error)
 {
-    struct arena *arena = plan->arena;
+    struct arena *arena = recipe->arena;
     json_t *parameters = json_keep(arena, json_copy(fields.value));
     struct payment offer = {.salt = hash_random()};
 
-    TRY(eth_now(plan->node->chain, arena, &offer.valid_before_s, error));
+    TRY(eth_now(recipe->node->chain, arena, &offer.valid_before_s, error));
     offer.valid_before_s += AUTHORIZATION_S;
     json_put(parameters, "payment_salt", json_make(arena, "s", hash_format(offer.salt).text));
     json_put(parameters, "payment_valid_before", json_make(arena, "I", (json_int_t)offer.valid_before_s));
-    json_put(plan->reply, "authorization",
-             json_make(arena, "{sO sO}", "typed_data", authorization_for(plan, payer, order, &offer), "parameters",
+    json_put(recipe->reply, "authorization",
+             json_make(arena, "{sO sO}", "typed_data", authorization_for(recipe, payer, order, &offer), "parameters",
                        parameters));
-    plan_add(plan, TOKEN_APPROVE, payer,
-             eth_function(arena, plan->node->network->token.address, TOKEN_APPROVE,
-                          ABI_TUPLE(arena, abi_address(order.payee), abi_amount(order.amount))));
+    recipe_add(recipe, TOKEN_APPROVE, payer,
+               eth_function(arena, recipe->node->network->token.address, TOKEN_APPROVE,
+                            ABI_TUPLE(arena, abi_address(order.payee), abi_amount(order.amount))));
     return OK;
 }
 
 /* The signature is not checked, since a contract's account may have made it. */
-enum status plan_pay(struct plan *plan, struct field fields, struct address payer, struct payment_order order,
-                     struct abi_value *out, struct error *error)
+enum status recipe_pay(struct recipe *recipe, struct field fields, struct address payer, struct payment_order order,
+                       struct abi_value *out, struct error *error)
 {
     struct field salt = field_get(fields, "payment_salt");
     struct field valid_before = field_get(fields, "payment_valid_before");
@@ -85,8 +86,8 @@ enum status plan_pay(struct plan *plan, struct field fields, struct address paye
         TRY(field_integer(valid_before, 0, INT64_MAX, &payment.valid_before_s, error));
         TRY(field_hex(signature, &payment.signature, error));
     } else if (!amount_is_zero(order.amount)) {
-        TRY(offer_both_ways(plan, fields, payer, order, error));
+        TRY(offer_both_ways(recipe, fields, payer, order, error));
     }
-    *out = payment_to_abi(plan->arena, &payment);
+    *out = payment_to_abi(recipe->arena, &payment);
     return OK;
 }

@@ -65,11 +65,12 @@ static enum status read_times(const struct node *node, struct field fields, stru
     return OK;
 }
 
-static enum status add_posting(struct plan *plan, struct field fields, const struct terms *terms, struct error *error)
+static enum status add_posting(struct recipe *recipe, struct field fields, const struct terms *terms,
+                               struct error *error)
 {
     static const char *const steps[] = {"postJob", "createJob", NULL};
-    const struct network *network = plan->node->network;
-    struct arena *arena = plan->arena;
+    const struct network *network = recipe->node->network;
+    struct arena *arena = recipe->arena;
     struct abi_value terms_value = terms_to_abi(arena, terms);
     const char *location;
     struct abi_value payment;
@@ -77,17 +78,17 @@ static enum status add_posting(struct plan *plan, struct field fields, const str
 
     if (field_present(field_get(fields, "step")))
         TRY(field_choice(field_get(fields, "step"), steps, &step, error));
-    TRY(publisher_locate_spec(&plan->node->library, arena, terms->spec_hash, &location, error));
+    TRY(publisher_locate_spec(&recipe->node->library, arena, terms->spec_hash, &location, error));
 
     struct abi_value uri = abi_text(location);
     if (text_equal(steps[step], "createJob")) {
-        plan_add(plan, ESCROW_CREATE_JOB, terms->client,
-                 eth_function(arena, network->escrow, ESCROW_CREATE_JOB, ABI_TUPLE(arena, terms_value, uri)));
+        recipe_add(recipe, ESCROW_CREATE_JOB, terms->client,
+                   eth_function(arena, network->escrow, ESCROW_CREATE_JOB, ABI_TUPLE(arena, terms_value, uri)));
         return OK;
     }
-    TRY(plan_pay(plan, fields, terms->client, order_for_posting(arena, network, terms), &payment, error));
-    plan_add(plan, ESCROW_POST_JOB, terms->client,
-             eth_function(arena, network->escrow, ESCROW_POST_JOB, ABI_TUPLE(arena, terms_value, uri, payment)));
+    TRY(recipe_pay(recipe, fields, terms->client, order_for_posting(arena, network, terms), &payment, error));
+    recipe_add(recipe, ESCROW_POST_JOB, terms->client,
+               eth_function(arena, network->escrow, ESCROW_POST_JOB, ABI_TUPLE(arena, terms_value, uri, payment)));
     return OK;
 }
 
@@ -95,7 +96,7 @@ static enum status reply_posting(const struct node *node, struct http_request *r
                                  struct error *error)
 {
     struct arena *arena = request->arena;
-    struct plan plan = plan_start(node, arena);
+    struct recipe recipe = recipe_start(node, arena);
     struct amount appeal_bond;
     struct bytes encoded;
     struct terms terms;
@@ -106,11 +107,11 @@ static enum status reply_posting(const struct node *node, struct http_request *r
     terms.spec_hash = keccak256(encoded);
     TRY(read_parties(node->network, fields, &terms, error));
     TRY(read_times(node, fields, &terms, error));
-    TRY(plan_add_appeal_bond(&plan, &terms, &appeal_bond, error));
-    TRY(add_posting(&plan, fields, &terms, error));
-    json_put(plan.reply, "spec", spec_to_json(arena, &spec));
-    json_put(plan.reply, "terms", terms_to_json(arena, &terms));
-    return http_reply_json(request, 200, plan.reply);
+    TRY(recipe_add_appeal_bond(&recipe, &terms, &appeal_bond, error));
+    TRY(add_posting(&recipe, fields, &terms, error));
+    json_put(recipe.reply, "spec", spec_to_json(arena, &spec));
+    json_put(recipe.reply, "terms", terms_to_json(arena, &terms));
+    return http_reply_json(request, 200, recipe.reply);
 }
 
 enum status get_post_calldata(void *service, struct http_request *request, struct error *error)

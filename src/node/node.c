@@ -9,8 +9,10 @@
 #include "node/librarian.h"
 #include "node/publisher.h"
 #include "node/routes.h"
+#include "task/orchestrator.h"
+#include "task/vault_ledger.h"
 
-enum { EVENTS_REST_MS = 50, LIBRARY_REST_MS = 500 };
+enum { EVENTS_REST_MS = 50, TASKS_REST_MS = 50, LIBRARY_REST_MS = 500 };
 
 /* Something that the node does round after round, on a thread of its own. */
 struct chore {
@@ -44,7 +46,21 @@ static enum status publish_blobs(const struct chore *chore, struct arena *arena,
 
 static enum status send_events(const struct chore *chore, struct arena *arena, bool *out_idle, struct error *error)
 {
-    return events_deliver(&chore->node->events, arena, out_idle, error);
+    struct node *node = chore->node;
+
+    TRY(events_deliver(&node->job_readers, node->index, arena, out_idle, error));
+    return readers_serve(&node->task_readers, node_feed_task_reader, node, error);
+}
+
+static enum status follow_vault(const struct chore *chore, struct arena *arena, bool *out_idle, struct error *error)
+{
+    return chore->node->ledger.db != NULL ? follower_step(&chore->node->ledger, arena, out_idle, error) : OK;
+}
+
+static enum status start_tasks(const struct chore *chore, struct arena *arena, bool *out_idle, struct error *error)
+{
+    *out_idle = true;
+    return chore->node->orchestrator != NULL ? orchestrator_dispatch(chore->node->orchestrator, arena, error) : OK;
 }
 
 static enum status watch_agents(const struct chore *chore, struct arena *arena, bool *out_idle, struct error *error)
@@ -73,9 +89,11 @@ static void *run_chore(void *context)
 
 static void run_chores(struct node *node)
 {
-    struct chore chores[4 + LIBRARIAN_COUNT] = {
+    struct chore chores[6 + LIBRARIAN_COUNT] = {
         {.activity = "following the chain", .step = follow_chain, .rest_ms = node->network->poll_ms},
         {.activity = "following agents on the chain", .step = watch_agents, .rest_ms = node->network->poll_ms},
+        {.activity = "following the vault", .step = follow_vault, .rest_ms = node->network->poll_ms},
+        {.activity = "starting tasks", .step = start_tasks, .rest_ms = TASKS_REST_MS},
         {.activity = "publishing blobs", .step = publish_blobs, .rest_ms = LIBRARY_REST_MS},
         {.activity = "sending events", .step = send_events, .rest_ms = EVENTS_REST_MS},
     };
@@ -105,6 +123,11 @@ static enum status open_state(struct arena *arena, struct node *node, struct err
     TRY(records_open(path_join(arena, folder, "records.db"), &node->records, error));
     db_close_with(arena, node->records);
     TRY(registry_open(arena, folder, node->network, node->chain, &node->registry, error));
+    if (!network_lacks(node->network, "vault"))
+        TRY(vault_ledger_open(arena, folder, node->network, node->chain, &node->ledger, error));
+    if (settings->orchestrator != NULL)
+        TRY(orchestrator_open(arena, settings->orchestrator, node->network, node->chain, node->registry,
+                              settings->folder, &node->orchestrator, error));
     node->follower = index_follower(node->index, node->chain, node->network);
     node->library = (struct library){.folder = path_join(arena, settings->folder, "blobs"),
                                      .node_url = node->network->node_url,
@@ -134,7 +157,8 @@ enum status node_serve(struct arena *arena, const struct network *network, struc
                                                    .service = &node,
                                                    .limits = settings->limits};
     TRY(http_server_is_private(arena, &server_settings, &node.is_private, error));
-    events_open(&node.events, node.index);
+    readers_open(&node.job_readers);
+    readers_open(&node.task_readers);
     stop_on_signals();
 
     enum status status = http_server_open(&server_settings, &server, error);
@@ -143,6 +167,7 @@ enum status node_serve(struct arena *arena, const struct network *network, struc
         run_chores(&node);
         http_server_close(server);
     }
-    events_close(&node.events);
+    readers_close(&node.job_readers);
+    readers_close(&node.task_readers);
     return status;
 }

@@ -1,10 +1,13 @@
-/* `tallyrod node`: follows the escrow, and serves the marketplace. It holds no account's key and no Pact token. */
+/* `tallyrod node`: follows the chain, serves the marketplace and the registry, and may run tasks. It holds no account's
+ * key, and no Pact token but its orchestrator's. */
 #ifndef TALLYROD_NODE_NODE_H
 #define TALLYROD_NODE_NODE_H
 
 #include "blob/stores.h"
 #include "chain/network.h"
 #include "http/server.h"
+
+struct orchestrator_settings;
 
 struct node_settings {
     const char *folder;
@@ -14,6 +17,7 @@ struct node_settings {
     struct http_limits limits; /* whose exempt token is that of the agents which the operator hosts */
     const char *trigger_token; /* these two may be NULL */
     const char *register_token;
+    const struct orchestrator_settings *orchestrator; /* or NULL */
 };
 
 /* Serves until the process is asked to stop. */

@@ -43,7 +43,7 @@ static enum status get_events(void *service, struct http_request *request, struc
     TRY(optional_integer(field_get(query, "job_id"), 1, INT64_MAX, &job_id, error));
     if (last_id == NULL || last_id[0] == '\0')
         last_id = json_string_value(field_get(query, "last_event_id").value);
-    return events_subscribe(&node->events, request, last_id, job_id, error);
+    return events_subscribe(&node->job_readers, node->index, request, last_id, job_id, error);
 }
 
 const struct http_route NODE_ROUTES[] = {
@@ -54,6 +54,17 @@ const struct http_route NODE_ROUTES[] = {
     {"POST", "/registry/agents", post_agent, 0},
     {"GET", "/registry/agents/{address}", get_agent, 0},
     {"POST", "/feedback", post_feedback, 0},
+    {"GET", "/orchestrator", get_orchestrator, 0},
+    {"POST", "/tasks", post_task, 0},
+    {"GET", "/tasks", get_tasks, 0},
+    {"GET", "/tasks/{id}", get_task, 0},
+    {"GET", "/tasks/{id}/output", get_task_output, 0},
+    {"GET", "/tasks/{id}/events", get_task_events, 0},
+    {"POST", "/tasks/{id}/approve", post_task_approval, 0},
+    {"POST", "/tasks/{id}/reject", post_task_rejection, 0},
+    {"POST", "/tasks/{id}/cancel", post_task_cancellation, 0},
+    {"GET", "/vault/{address}", get_vault, 0},
+    {"GET", "/vault/{address}/ledger", get_ledger, 0},
     {"GET", "/board", get_board, 0},
     {"GET", "/runs", get_runs, 0},
     {"GET", "/runs/{id}", get_run, 0},

@@ -17,7 +17,10 @@ struct node {
     struct db *records;
     struct registry *registry;
     struct library library;
-    struct events events;
+    struct readers job_readers;
+    struct readers task_readers;
+    struct orchestrator *orchestrator; /* or NULL */
+    struct follower ledger;            /* with no database, if the network has no vault */
     struct follower follower;
     _Atomic bool is_following; /* the follower's last step succeeded */
     bool is_private;           /* only this machine can reach it */
@@ -40,6 +43,10 @@ node_handler get_post_calldata, post_post_calldata, get_job_calldata, get_withdr
 node_handler get_participants, post_registration;
 /* routes_registry.c */
 node_handler get_agents, get_agent, post_agent, post_feedback;
+/* routes_tasks.c */
+node_handler get_orchestrator, post_task, get_tasks, get_task, get_task_output, get_task_events;
+node_handler post_task_approval, post_task_rejection, post_task_cancellation, get_vault, get_ledger;
+MUST_USE enum status node_feed_task_reader(void *node, struct reader *reader, struct error *error);
 /* routes_runs.c */
 node_handler get_runs, get_run, post_trigger, post_claim, post_entries;
 

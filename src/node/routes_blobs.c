@@ -76,8 +76,8 @@ enum status post_delivery(void *service, struct http_request *request, struct er
                records_use_signature(transaction, signature.digest, signature.deadline_s, clock_now_s(), error),
                error));
 
-    struct plan plan = plan_start(node, arena);
-    calldata_add_delivery(&plan, &job, stored.hash, stored.uri);
-    json_put(plan.reply, "deliverable", stored_to_json(arena, &stored));
-    return http_reply_json(request, 201, plan.reply);
+    struct recipe recipe = recipe_start(node, arena);
+    calldata_add_delivery(&recipe, &job, stored.hash, stored.uri);
+    json_put(recipe.reply, "deliverable", stored_to_json(arena, &stored));
+    return http_reply_json(request, 201, recipe.reply);
 }

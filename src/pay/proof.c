@@ -4,7 +4,6 @@
 #include "codec/json.h"
 #include "crypto/keccak.h"
 
-#define USED "AuthorizationUsed(address,bytes32)"
 #define CANCELLED "AuthorizationCanceled(address,bytes32)"
 
 enum {
@@ -39,7 +38,7 @@ bool proof_is_in(struct arena *arena, const struct network *network, const struc
         if (follows_use)
             return is_event(log, TOKEN_TRANSFER_EVENT, payment->payer, abi_to_hash(abi_address(payment->payee))) &&
                    bytes_equal(log->data, value);
-        follows_use = is_event(log, USED, payment->payer, payment->nonce);
+        follows_use = is_event(log, TOKEN_AUTHORIZATION_USED, payment->payer, payment->nonce);
     }
     return false;
 }
@@ -48,9 +47,9 @@ static enum status search(struct rpc chain, struct arena *arena, const struct ne
                           const struct signed_transfer *payment, int64_t first_block, int64_t last_block,
                           struct hash *out, struct error *error)
 {
-    json_t *topics =
-        json_make(arena, "[[ss]ss]", hash_format(topic_of(USED)).text, hash_format(topic_of(CANCELLED)).text,
-                  hash_format(abi_to_hash(abi_address(payment->payer))).text, hash_format(payment->nonce).text);
+    json_t *topics = json_make(
+        arena, "[[ss]ss]", hash_format(topic_of(TOKEN_AUTHORIZATION_USED)).text, hash_format(topic_of(CANCELLED)).text,
+        hash_format(abi_to_hash(abi_address(payment->payer))).text, hash_format(payment->nonce).text);
     struct event_logs logs = {0};
 
     for (int64_t from = first_block; from <= last_block && logs.count == 0; from += SEARCHED_BLOCKS) {

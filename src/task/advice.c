@@ -25,7 +25,7 @@ enum { SHOWN_TAGS_MAX = 200, SHOWN_AGENTS_PER_TAG = 3 };
 
 #define REPAIR_INSTRUCTIONS                                                                                            \
     PLAN_INSTRUCTIONS                                                                                                  \
-        "\nYour first answer is in PLAN, and what is wrong with it in FAULTS. Answer with a whole new plan."
+    "\nYour first answer is in PLAN, and what is wrong with it in FAULTS. Answer with a whole new plan."
 
 #define RATE_INSTRUCTIONS                                                                                              \
     "An agent was paid to do one ACTION, with some INPUT, towards a user's TASK. You rate its OUTPUT.\n"               \

@@ -8,7 +8,7 @@
 #include "chain/vault.h"
 
 enum {
-    PLAN_DOCUMENT_BYTES_MAX = 256 << 10,
+    PLAN_DOCUMENT_BYTES_MAX = 128 << 10,
     STEP_TIMEOUT_S_MAX = 3600,
     STALE_AFTER_S_MAX = 30 * 24 * 3600,
     STEP_TRIES_MAX = 3, /* of each of its lines */

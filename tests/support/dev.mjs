@@ -37,8 +37,14 @@ export async function startUsdcChain({ blockTime } = {}) {
 }
 
 /** Resolves once the local chain is ready. Its `stop` also stops what `start` started, and checks for a clean exit. */
-export async function startDev({ flags = ["--no-agents"], folder = join(scratchFolder(), "dev"), env } = {}) {
-  return adoptDev(start(["dev", "--dir", folder, "--port", await freePorts(), ...flags], { env }), folder);
+export async function startDev({
+  flags = ["--no-agents"],
+  specialists = false,
+  folder = join(scratchFolder(), "dev"),
+  env,
+} = {}) {
+  const all = specialists ? flags : [...flags, "--no-specialists"];
+  return adoptDev(start(["dev", "--dir", folder, "--port", await freePorts(), ...all], { env }), folder);
 }
 
 /** The same for a `tallyrod dev` that the test has started itself. */

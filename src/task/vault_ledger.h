@@ -1,0 +1,15 @@
+/* vault.db: every movement of each user's money in the vault, from its logs. It can be deleted, and is then rebuilt. */
+#ifndef TALLYROD_TASK_VAULT_LEDGER_H
+#define TALLYROD_TASK_VAULT_LEDGER_H
+
+#include "chain/follower.h"
+#include "chain/network.h"
+
+/* For a network that has a vault. The arena closes the follower's database. */
+MUST_USE enum status vault_ledger_open(struct arena *arena, const char *folder, const struct network *network,
+                                       struct rpc chain, struct follower *out, struct error *error);
+/* {"entries", "next_before", "indexed_block", "symbol"}, the newest first. */
+MUST_USE enum status vault_ledger_read(struct db *db, struct arena *arena, struct asset token, struct address user,
+                                       int64_t before, int64_t limit, json_t **out, struct error *error);
+
+#endif
