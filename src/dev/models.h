@@ -8,9 +8,4 @@
  * commands keep the jobs of the kind "compress". */
 const char *const *models_variables(struct arena *arena, const struct model_settings *model, const char *name);
 
-/* Those of them that say how to reach the model, for a gate to pass on. */
-#define MODEL_VARIABLE_NAMES                                                                                           \
-    "TALLYROD_MODEL,TALLYROD_MODEL_URL,TALLYROD_MODEL_KEY,TALLYROD_MODEL_API,TALLYROD_MODEL_TOKENS_MAX,"               \
-    "TALLYROD_MODEL_TEXT_BYTES_MAX"
-
 #endif

@@ -1,6 +1,7 @@
 #include "dev/shops.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/embedded.h"
@@ -54,23 +55,47 @@ static const char *listen_of(const struct shops *shops, struct arena *arena, siz
     return text_format(arena, "127.0.0.1:%" PRId64, shops->first_port + (int64_t)index);
 }
 
+/* A gate gives its command no TALLYROD_ variable, so each goes under another name, which the command's shell undoes. */
+static const char *const *carry_model(struct arena *arena, const char *const *variables, struct buffer *names,
+                                      struct buffer *command)
+{
+    size_t count = 0;
+
+    while (variables != NULL && variables[count] != NULL)
+        count++;
+
+    const char **carried = ARENA_NEW(arena, const char *, count + 1);
+    buffer_format(names, "PATH");
+    for (size_t i = 0; i < count; i++) {
+        int length = (int)strcspn(variables[i], "=");
+
+        carried[i] = text_format(arena, "FOR_%s", variables[i]);
+        buffer_format(names, ",FOR_%.*s", length, variables[i]);
+        buffer_format(command, "%.*s=\"$FOR_%.*s\" ", length, variables[i], length, variables[i]);
+    }
+    return carried;
+}
+
 static enum status start_gate(const struct shops *shops, struct arena *arena, size_t index, struct children *children,
                               struct error *error)
 {
     const struct specialist *specialist = &SPECIALISTS[index];
     const char *folder = shops->world->folder;
-    const char *command =
-        text_format(arena, "%s specialist %s --config %s", text_for_shell(arena, shops->executable), specialist->name,
-                    text_for_shell(arena, dev_config_path(arena, folder, "specialist")));
+    struct buffer command = {.arena = arena};
+    struct buffer passed = {.arena = arena};
+    const char *const *variables =
+        carry_model(arena, models_variables(arena, shops->model, specialist->name), &passed, &command);
 
+    buffer_format(&command, "%s specialist %s --config %s", text_for_shell(arena, shops->executable), specialist->name,
+                  text_for_shell(arena, dev_config_path(arena, folder, "specialist")));
     return children_start_with(
         children, specialist->name,
         KEYS(shops->executable, "gate", "--config", dev_config_path(arena, folder, specialist->name), "--listen",
-             listen_of(shops, arena, index), "--exec", command, "--exec-env", MODEL_VARIABLE_NAMES, "--name",
-             specialist->title, "--description", specialist->description, "--capabilities", specialist->capabilities,
-             "--price", specialist->price, "--unit", specialist->unit, "--units-max",
+             listen_of(shops, arena, index), "--exec", buffer_text(&command), "--exec-env", buffer_text(&passed),
+             "--name", specialist->title, "--description", specialist->description, "--capabilities",
+             specialist->capabilities, "--price", specialist->price, "--unit", specialist->unit, "--units-max",
              text_format(arena, "%d", ANALYST_LINES_MAX), "--content-type", specialist->content_type),
-        models_variables(arena, shops->model, specialist->name), error);
+        variables, error);
 }
 
 /* The registry may also have what an earlier run published, so it is the time of issue that tells. */

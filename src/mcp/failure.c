@@ -11,6 +11,7 @@
 
 #define ASK_FOR_PACT "call onboard to ask the owner for a Pact"
 #define ASK_FOR_FUNDS "ask the owner to send some to the address that my_wallet shows"
+#define SEE_TASK "get_task shows where the task stands"
 #define SEE_JOB "get_job shows where the job stands, and its `next` what you can do"
 
 static const struct {
@@ -52,6 +53,19 @@ static const struct {
     {"OVERCHARGED", "tell the user, and do not buy from this seller again"},
     {"REPLY_NOT_KEPT", "give a new request_id to buy it again"},
     {"ADDRESS_NOT_ALLOWED", "only public addresses can be fetched, unless the owner sets allow_ips"},
+    {"BALANCE_TOO_SMALL", "make a cheaper plan, or ask the user to run `tallyrod vault deposit`"},
+    {"NOT_REGISTERED", "ask the user to run `tallyrod vault register`"},
+    {"NO_BRAIN", "write the steps yourself as `plan`; search_agents shows what can be hired"},
+    {"BAD_PLAN", "mend each of its faults; search_agents shows what can be hired"},
+    {"INFEASIBLE", "tell the user; search_agents shows what can be hired"},
+    {"NO_ORCHESTRATOR", "tell the user that this node runs no tasks"},
+    {"NOT_A_USER", "tell the user, who can ask the node's operator"},
+    {"TOO_MANY_TASKS", "cancel a task that list_tasks shows, or wait for one to end"},
+    {"TASK_NOT_FOUND", "list_tasks shows your tasks"},
+    {"WRONG_TASK_STATUS", SEE_TASK},
+    {"STEP_NOT_FOUND", SEE_TASK},
+    {"NO_OUTPUT", SEE_TASK},
+    {"PLAN_MISMATCH", "the node made another plan than you asked for; do not approve it, and tell the user"},
     {"FILE_EXISTS", "choose another name, since no file is ever overwritten"},
 };
 
@@ -98,6 +112,8 @@ json_t *tool_failure(const struct call *call, const struct error *error)
 
     json_t *problem = json_make(arena, "{ss sO ss ss*}", "code", code != NULL ? code : "BAD_REPLY", "detail", detail,
                                 "hint", hint, "id", id);
+    if (call->faults != NULL)
+        json_put(problem, "faults", fence(arena, json_compact(arena, call->faults)));
     return json_make(arena, "{s[{ss ss}] sb}", "content", "type", "text", "text", json_compact(arena, problem),
                      "isError", true);
 }

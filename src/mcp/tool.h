@@ -36,6 +36,7 @@ struct call {
     void *listener;
     struct field arguments;
     struct market market; /* once it has connected or joined */
+    json_t *faults;       /* all that is wrong with a plan, to go with its failure; or NULL */
 };
 
 /* Every tool must be safe to call again with the same arguments. */
@@ -57,6 +58,9 @@ extern const struct tool TOOL_QUOTE_JOB, TOOL_POST_JOB;
 extern const struct tool TOOL_ACCEPT_JOB, TOOL_COMMIT_ACCEPT, TOOL_REVEAL_ACCEPT, TOOL_DELIVER_WORK, TOOL_CAST_VOTE;
 extern const struct tool TOOL_RELEASE, TOOL_FINALIZE, TOOL_DISPUTE, TOOL_CHALLENGE, TOOL_REFUND;
 extern const struct tool TOOL_PAID_FETCH;
+extern const struct tool TOOL_SEARCH_AGENTS, TOOL_VAULT_BALANCE;
+extern const struct tool TOOL_PLAN_TASK, TOOL_APPROVE_TASK, TOOL_GET_TASK, TOOL_GET_TASK_OUTPUT, TOOL_LIST_TASKS,
+    TOOL_CANCEL_TASK;
 
 /* As tools/list gives them. */
 json_t *tools_describe(struct arena *arena);

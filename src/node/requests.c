@@ -181,3 +181,15 @@ enum status read_one_use(const struct node *node, struct field fields, const cha
     out->digest = hashed.digest;
     return records_check_signature(node->records, arena, out->digest, out->deadline_s, error);
 }
+
+enum status request_idempotency_key(struct http_request *request, const char **out, struct error *error)
+{
+    enum { REQUEST_ID_BYTES_MAX = 200 };
+    const char *key = http_request_header(request, "Idempotency-Key");
+
+    if (key != NULL && (key[0] == '\0' || strlen(key) > REQUEST_ID_BYTES_MAX))
+        return FAIL(error, ERR_INPUT, "BAD_FIELD", "Idempotency-Key: expected 1 to %d bytes", REQUEST_ID_BYTES_MAX);
+    *out =
+        text_format(request->arena, "%s", hash_format(key != NULL ? sha256(bytes_from_text(key)) : hash_random()).text);
+    return OK;
+}

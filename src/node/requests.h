@@ -11,6 +11,8 @@ MUST_USE enum status request_query(struct http_request *request, const char *con
                                    struct error *error);
 MUST_USE enum status request_body(struct http_request *request, const char *const *keys, struct field *out,
                                   struct error *error);
+/* A hash of its Idempotency-Key, since anyone can read a run; or with no key, a fresh one. */
+MUST_USE enum status request_idempotency_key(struct http_request *request, const char **out, struct error *error);
 /* The {id} in its path. */
 MUST_USE enum status request_id(const struct http_request *request, int64_t *out, struct error *error);
 /* That it bears the token of the setting with that name. */

@@ -8,7 +8,7 @@
 #include "node/jobs.h"
 #include "node/requests.h"
 
-enum { REQUEST_ID_BYTES_MAX = 200, ENTRIES_PER_REQUEST_MAX = 100 };
+enum { ENTRIES_PER_REQUEST_MAX = 100 };
 
 /* A thread can have one transaction open, and this needs both databases. `out` is NULL if all of it is concealed. */
 static enum status load_run(const struct page_source *source, struct arena *arena, int64_t id, json_t **out,
@@ -95,18 +95,6 @@ static enum status check_may_trigger(const struct node *node, const struct http_
     return OK;
 }
 
-/* Anyone can read a run, so it has only a hash of the caller's key. */
-static enum status read_request_id(struct http_request *request, const char **out, struct error *error)
-{
-    const char *key = http_request_header(request, "Idempotency-Key");
-
-    if (key != NULL && (key[0] == '\0' || strlen(key) > REQUEST_ID_BYTES_MAX))
-        return FAIL(error, ERR_INPUT, "BAD_FIELD", "Idempotency-Key: expected 1 to %d bytes", REQUEST_ID_BYTES_MAX);
-    *out =
-        text_format(request->arena, "%s", hash_format(key != NULL ? sha256(bytes_from_text(key)) : hash_random()).text);
-    return OK;
-}
-
 enum status post_trigger(void *service, struct http_request *request, struct error *error)
 {
     const struct node *node = service;
@@ -120,7 +108,7 @@ enum status post_trigger(void *service, struct http_request *request, struct err
     int64_t id = 0;
 
     TRY(check_may_trigger(node, request, error));
-    TRY(read_request_id(request, &key, error));
+    TRY(request_idempotency_key(request, &key, error));
     TRY(request_body(request, KEYS(TASK_KEYS), &body, error));
     TRY(read_task(node, body, &spec, &terms, error));
     /* Its public location can appear between two tries, which must be the same request. */

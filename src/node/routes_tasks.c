@@ -91,7 +91,7 @@ enum status post_task(void *service, struct http_request *request, struct error 
     TRY(sign_in(node, request, &user, error));
     TRY(request_body(request, NULL, &body, error));
     TRY(order_read(body, node->network->token.asset, &order, error));
-    order.request_id = http_request_header(request, "Idempotency-Key");
+    TRY(request_idempotency_key(request, &order.request_id, error));
     http_request_linger(request, true);
 
     enum status status = orchestrator_place(node->orchestrator, request->arena, user, &order, &faults, &id, error);

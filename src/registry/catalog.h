@@ -30,7 +30,7 @@ struct rated_agent {
 };
 
 /* Whom a user trusts. Both lists are in the order of the agents' numbers. */
-struct trust {
+struct trusted {
     bool limits_agents;
     const uint32_t *agents;
     size_t agent_count;
@@ -57,7 +57,7 @@ struct page {
 /* Writes those that have every tag, best first, as JSON objects with commas between. Gives the `after` of the next
  * page, or -1 if there is none. */
 int64_t catalog_search(struct catalog *catalog, struct arena *arena, const struct filter *filter,
-                       const struct trust *trust, struct page page, struct buffer *out);
+                       const struct trusted *trust, struct page page, struct buffer *out);
 
 struct choice {
     uint32_t number;
@@ -66,7 +66,7 @@ struct choice {
 };
 
 /* The best scores of those that have any of the tags. Gives how many it put in `out`. */
-size_t catalog_select(struct catalog *catalog, const struct filter *filter, const struct trust *trust,
+size_t catalog_select(struct catalog *catalog, const struct filter *filter, const struct trusted *trust,
                       struct amount ceiling, struct choice *out, size_t count_max);
 
 /* The tags that most live agents have, the commonest first. NULL-terminated. */

@@ -89,7 +89,8 @@ static const void *find_number(uint32_t number, const void *items, size_t count,
     return count > 0 ? bsearch(&number, items, count, size, catalog_compare_numbers) : NULL;
 }
 
-static bool fits(const struct catalog *catalog, uint32_t number, const struct filter *filter, const struct trust *trust)
+static bool fits(const struct catalog *catalog, uint32_t number, const struct filter *filter,
+                 const struct trusted *trust)
 {
     const struct shelf_entry *entry = &catalog->shelf[number];
 
@@ -99,7 +100,7 @@ static bool fits(const struct catalog *catalog, uint32_t number, const struct fi
            (!trust->limits_agents || find_number(number, trust->agents, trust->agent_count, sizeof number) != NULL);
 }
 
-static const struct standing *standing_of(const struct catalog *catalog, uint32_t number, const struct trust *trust)
+static const struct standing *standing_of(const struct catalog *catalog, uint32_t number, const struct trusted *trust)
 {
     if (!trust->limits_raters)
         return &catalog->shelf[number].card->standing;
@@ -126,7 +127,7 @@ static size_t keep_best(void *items, size_t count, size_t count_max, const void 
 }
 
 /* The lists are in the order of everyone's feedback. With only some raters', all that fit must be looked at. */
-static size_t find_ranks(const struct catalog *catalog, const struct filter *filter, const struct trust *trust,
+static size_t find_ranks(const struct catalog *catalog, const struct filter *filter, const struct trusted *trust,
                          int64_t after, uint32_t *out, size_t count_max)
 {
     struct walk walk = start_walk(catalog, filter->tags);
@@ -176,7 +177,7 @@ bool catalog_write(struct catalog *catalog, uint32_t number, int64_t now_s, stru
 }
 
 int64_t catalog_search(struct catalog *catalog, struct arena *arena, const struct filter *filter,
-                       const struct trust *trust, struct page page, struct buffer *out)
+                       const struct trusted *trust, struct page page, struct buffer *out)
 {
     uint32_t *ranks = ARENA_NEW(arena, uint32_t, page.count_max + 1);
 
@@ -205,7 +206,7 @@ static int compare_choices(const void *left, const void *right)
     return by_price != 0 ? by_price : catalog_compare_numbers(&first->number, &second->number);
 }
 
-size_t catalog_select(struct catalog *catalog, const struct filter *filter, const struct trust *trust,
+size_t catalog_select(struct catalog *catalog, const struct filter *filter, const struct trusted *trust,
                       struct amount ceiling, struct choice *out, size_t count_max)
 {
     size_t count = 0;

@@ -13,7 +13,7 @@
 enum { DEFAULT_LIMIT = 20 };
 
 static enum status find_agents(struct db_transaction *transaction, struct arena *arena, struct addresses agents,
-                               struct trust *out, struct error *error)
+                               struct trusted *out, struct error *error)
 {
     uint32_t *numbers = ARENA_NEW(arena, uint32_t, agents.count);
 
@@ -32,7 +32,7 @@ static enum status find_agents(struct db_transaction *transaction, struct arena 
 }
 
 static enum status find_rated(struct db_transaction *transaction, struct arena *arena, struct addresses raters,
-                              struct trust *out, struct error *error)
+                              struct trusted *out, struct error *error)
 {
     struct buffer all = {.arena = arena};
 
@@ -65,11 +65,11 @@ static enum status find_rated(struct db_transaction *transaction, struct arena *
 }
 
 static enum status load_trust(struct registry *registry, struct arena *arena, struct addresses agents,
-                              struct addresses raters, struct trust *out, struct error *error)
+                              struct addresses raters, struct trusted *out, struct error *error)
 {
     struct db_transaction *transaction;
 
-    *out = (struct trust){.limits_agents = agents.count > 0, .limits_raters = raters.count > 0};
+    *out = (struct trusted){.limits_agents = agents.count > 0, .limits_raters = raters.count > 0};
     if (!out->limits_agents && !out->limits_raters)
         return OK;
     TRY(db_begin(registry->db, DB_READ, &transaction, error));
@@ -134,7 +134,7 @@ enum status registry_search(struct registry *registry, struct field query, const
     struct addresses agents;
     struct addresses raters;
     struct filter filter;
-    struct trust trust;
+    struct trusted trust;
 
     TRY(field_object(query,
                      KEYS("capability", "price_max", "protocol", "reputation_min", "all", "trusted_agents",
@@ -185,7 +185,7 @@ enum status registry_select(struct registry *registry, struct arena *arena, cons
         .tags = need->tags, .has_price_max = true, .price_max = need->price_max, .live_after_s = need->now_s};
     struct choice *choices = ARENA_NEW(arena, struct choice, count_max);
     struct db_transaction *transaction;
-    struct trust trust;
+    struct trusted trust;
 
     TRY(load_trust(registry, arena, need->agents, need->raters, &trust, error));
 

@@ -182,7 +182,7 @@ enum status task_approve(struct task_client *client, struct arena *arena, struct
     if (task->status == TASK_APPROVED || task->chain.line_count > 0)
         return OK;
     if (task->status != TASK_AWAITING_APPROVAL || task->chain.status != VAULT_NONE)
-        return FAIL(error, ERR_CONFLICT, "WRONG_STATUS", "the task is %s, so it cannot be approved",
+        return FAIL(error, ERR_CONFLICT, "WRONG_TASK_STATUS", "the task is %s, so it cannot be approved",
                     TASK_STATUS_NAMES[task->chain.status != VAULT_NONE ? TASK_CANCELLED : task->status]);
     TRY(funds_check(market, arena, terms.user, terms.orchestrator, plan_cost(&task->plan), error));
     TRY(wallet_client_sign(market->wallet, arena, market->account, vault_plan_typed(arena, market->network, &terms),
@@ -254,7 +254,7 @@ enum status task_cancel(struct task_client *client, struct arena *arena, struct 
         *out = status == OK ? task.view : NULL;
         return status;
     }
-    if (status != OK && !error_is(error, "WRONG_STATUS"))
+    if (status != OK && !error_is(error, "WRONG_TASK_STATUS"))
         log_failure(error, "the vault has cancelled the task, but the node was not told");
     *out = status == OK ? task.view
                         : json_make(arena, "{ss ss}", "task_id", hash_format(id).text, "symbol",

@@ -130,7 +130,7 @@ enum status orchestrator_place(struct orchestrator *orchestrator, struct arena *
 
 static enum status too_late(const struct task *task, const char *verb, struct error *error)
 {
-    return FAIL(error, ERR_CONFLICT, "WRONG_STATUS", "the task is %s, so it cannot be %s",
+    return FAIL(error, ERR_CONFLICT, "WRONG_TASK_STATUS", "the task is %s, so it cannot be %s",
                 TASK_STATUS_NAMES[task->status], verb);
 }
 

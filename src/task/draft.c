@@ -8,8 +8,6 @@
 #include "evm/field.h"
 #include "registry/registry.h"
 
-#define ID_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
-
 enum { USUAL_TIMEOUT_S = 60, UNITS_MAX = 1000000 };
 
 struct faults faults_make(struct arena *arena)
@@ -65,27 +63,11 @@ static bool check_object(struct field field, const char *const *keys, struct fau
 }
 
 /* Steps are often numbered. */
-static enum status read_id(struct field field, const char **out, struct error *error)
-{
-    const char *id;
-
-    if (json_is_integer(field.value))
-        id = json_compact(field.arena, field.value);
-    else
-        TRY(field_text(field, &id, error));
-    id = text_trim(field.arena, id);
-    if (id[0] == '\0' || strlen(id) > STEP_ID_BYTES_MAX || id[strspn(id, ID_CHARACTERS)] != '\0')
-        return FAIL_FIELD(field, error, "must be 1 to %d letters, digits, dots, hyphens or underscores",
-                          STEP_ID_BYTES_MAX);
-    *out = id;
-    return OK;
-}
-
 static enum status read_own_id(struct field field, struct draft *draft, size_t index, struct error *error)
 {
     const char *id;
 
-    TRY(read_id(field, &id, error));
+    TRY(step_id_read(field, &id, error));
 
     size_t first = steps_find(draft->steps, index, id);
     if (first < index)
@@ -99,7 +81,7 @@ static enum status read_need(struct field field, const struct draft *draft, uint
 {
     const char *id;
 
-    TRY(read_id(field, &id, error));
+    TRY(step_id_read(field, &id, error));
 
     size_t index = steps_find(draft->steps, draft->step_count, id);
     if (index == draft->step_count)

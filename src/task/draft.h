@@ -4,7 +4,7 @@
 
 #include "task/plan.h"
 
-enum { TASK_TEXT_BYTES_MAX = 8 << 10, STEP_ID_BYTES_MAX = 64, FAULTS_MAX = 256 };
+enum { TASK_TEXT_BYTES_MAX = 8 << 10, FAULTS_MAX = 256 };
 
 /* All that is wrong with a plan, so that it can be mended at one go. */
 struct faults {

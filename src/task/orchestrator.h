@@ -39,7 +39,7 @@ MUST_USE enum status orchestrator_dispatch(struct orchestrator *orchestrator, st
 MUST_USE enum status orchestrator_place(struct orchestrator *orchestrator, struct arena *arena, struct address user,
                                         const struct task_order *order, struct faults *faults, struct hash *out_id,
                                         struct error *error);
-/* Each of these three may be repeated, and reloads the task. One that comes too late is WRONG_STATUS. */
+/* Each of these three may be repeated, and reloads the task. One that comes too late is WRONG_TASK_STATUS. */
 MUST_USE enum status orchestrator_approve(struct orchestrator *orchestrator, struct arena *arena, struct task *task,
                                           struct bytes signature, struct error *error);
 MUST_USE enum status orchestrator_reject(struct orchestrator *orchestrator, struct arena *arena, struct task *task,

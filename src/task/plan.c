@@ -31,6 +31,24 @@ struct address plan_payee(const struct plan *plan, size_t line)
     return plan->lines[line].kind == LINE_RELAY ? plan->orchestrator : plan->lines[line].agent;
 }
 
+#define ID_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+
+enum status step_id_read(struct field field, const char **out, struct error *error)
+{
+    const char *id;
+
+    if (json_is_integer(field.value))
+        id = json_compact(field.arena, field.value);
+    else
+        TRY(field_text(field, &id, error));
+    id = text_trim(field.arena, id);
+    if (id[0] == '\0' || strlen(id) > STEP_ID_BYTES_MAX || id[strspn(id, ID_CHARACTERS)] != '\0')
+        return FAIL_FIELD(field, error, "must be 1 to %d letters, digits, dots, hyphens or underscores",
+                          STEP_ID_BYTES_MAX);
+    *out = id;
+    return OK;
+}
+
 static json_t *line_to_json(struct arena *arena, struct asset token, const struct plan *plan, size_t index)
 {
     const struct plan_line *line = &plan->lines[index];
@@ -119,7 +137,7 @@ static enum status read_steps(struct field steps, struct asset token, struct pla
     out->steps = ARENA_NEW(steps.arena, struct plan_step, out->step_count);
     out->lines = ARENA_NEW(steps.arena, struct plan_line, PLAN_LINES_MAX);
     for (size_t i = 0; i < out->step_count; i++)
-        TRY(field_text(field_get(field_at(steps, i), "id"), &out->steps[i].id, error));
+        TRY(step_id_read(field_get(field_at(steps, i), "id"), &out->steps[i].id, error));
     for (size_t i = 0; i < out->step_count; i++)
         TRY(read_step(field_at(steps, i), token, out, &out->steps[i], error));
     return OK;

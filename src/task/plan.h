@@ -9,6 +9,7 @@
 
 enum {
     PLAN_DOCUMENT_BYTES_MAX = 128 << 10,
+    STEP_ID_BYTES_MAX = 64,
     STEP_TIMEOUT_S_MAX = 3600,
     STALE_AFTER_S_MAX = 30 * 24 * 3600,
     STEP_TRIES_MAX = 3, /* of each of its lines */
@@ -67,6 +68,8 @@ MUST_USE enum status plan_read(struct arena *arena, struct asset token, const ch
                                struct error *error);
 struct vault_plan plan_for_vault(struct arena *arena, const struct plan *plan);
 
+/* It is a plain word, which is safe to show anywhere. */
+MUST_USE enum status step_id_read(struct field field, const char **out, struct error *error);
 /* The index of the step with that id, or `count`. */
 size_t steps_find(const struct plan_step *steps, size_t count, const char *id);
 /* The steps that depend on themselves, by however many others. */

@@ -53,11 +53,12 @@ test("each tool says what it does to the world, and those that publish say so", 
 
   assert.equal(
     where(({ annotations }) => annotations.readOnlyHint),
-    "my_wallet list_open_jobs get_job wait_for_job quote_job",
+    "my_wallet list_open_jobs get_job wait_for_job quote_job search_agents vault_balance get_task list_tasks",
   );
   assert.equal(
     where(({ annotations }) => annotations.destructiveHint),
-    "post_job accept_job reveal_accept deliver_work cast_vote release finalize dispute challenge refund paid_fetch",
+    "post_job accept_job reveal_accept deliver_work cast_vote release finalize dispute challenge refund paid_fetch " +
+      "approve_task cancel_task",
   );
   assert.equal(
     where(({ description }) => description.includes("PUBLIC")),

@@ -16,11 +16,10 @@ import { json } from "./tallyrod.mjs";
 
 export const PRICE = parseUnits("0.25", 6);
 
-export function shopOn(dev) {
+export function shopOn(dev, payTo = privateKeyToAccount(generatePrivateKey()).address) {
   const { address: asset, name, version } = dev.info.token;
   const network = `eip155:${dev.info.chain_id}`;
   const extra = { name, version };
-  const payTo = privateKeyToAccount(generatePrivateKey()).address;
   const requirements = { scheme: "exact", network, asset, amount: String(PRICE), payTo, maxTimeoutSeconds: 600, extra };
   const domain = { ...extra, chainId: dev.info.chain_id, verifyingContract: asset };
 

@@ -75,7 +75,7 @@ static void change_one(struct trial *trial, struct arena *arena)
 struct question {
     unsigned tags;
     struct filter filter;
-    struct trust trust;
+    struct trusted trust;
     bool is_trusted[AGENT_COUNT];
     struct standing standings[AGENT_COUNT]; /* as the asker sees them */
 };
@@ -85,7 +85,7 @@ static struct question *any_question(struct trial *trial, struct arena *arena)
     struct question *question = ARENA_NEW(arena, struct question, 1);
     struct rated_agent *rated = ARENA_NEW(arena, struct rated_agent, AGENT_COUNT);
     uint32_t *numbers = ARENA_NEW(arena, uint32_t, AGENT_COUNT);
-    struct trust *trust = &question->trust;
+    struct trusted *trust = &question->trust;
 
     question->tags = below(trial, 1U << TAG_COUNT);
     question->tags &= below(trial, 1U << TAG_COUNT);
@@ -94,7 +94,7 @@ static struct question *any_question(struct trial *trial, struct arena *arena)
     question->filter.protocols = below(trial, 4);
     question->filter.reputation_min = 25 * (int)below(trial, 3);
     question->filter.live_after_s = below(trial, 2) ? NOW_S : -1;
-    *trust = (struct trust){.agents = numbers, .rated = rated, .limits_agents = below(trial, 4) == 0};
+    *trust = (struct trusted){.agents = numbers, .rated = rated, .limits_agents = below(trial, 4) == 0};
     trust->limits_raters = below(trial, 3) == 0;
     for (uint32_t i = 0; i < AGENT_COUNT; i++) {
         question->is_trusted[i] = !trust->limits_agents || below(trial, 3) == 0;
