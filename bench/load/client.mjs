@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { connect } from "node:net";
 
 export function requestText(url, { headers = {}, body } = {}) {
-  const { host, pathname } = new URL(url);
+  const { host, pathname, search } = new URL(url);
   const typed = body && { "Content-Type": "application/json", "Content-Length": Buffer.byteLength(body) };
   const lines = Object.entries({ Host: host, ...headers, ...typed }).map(([name, value]) => `${name}: ${value}\r\n`);
-  return `${body ? "POST" : "GET"} ${pathname} HTTP/1.1\r\n${lines.join("")}\r\n${body ?? ""}`;
+  return `${body ? "POST" : "GET"} ${pathname}${search} HTTP/1.1\r\n${lines.join("")}\r\n${body ?? ""}`;
 }
 
 /** Its `send` resolves to the whole of a reply, which must declare its length. */
