@@ -217,7 +217,7 @@ const struct command COMMANDS[] = {
     {"task cancel", "ID", "End a task in the vault, and get back what is not spent", "task cancel " EXAMPLE_ID, "user",
      NONE, AGENT, run_task_cancel},
     {"specialist", "NAME", "Do one request, from standard input, as oracle, reader, deep-reader, analyst or reporter",
-     "specialist oracle < request.json", "specialist",
+     "specialist oracle", "specialist",
      LIST(OPTION_BASE_URL, OPTION_ALLOW_IPS, OPTION_BRAIN_TIMEOUT, MODEL_OPTIONS), READER, run_specialist},
 
     {0},

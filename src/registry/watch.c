@@ -142,7 +142,8 @@ static enum status take_log(struct registry *registry, struct arena *arena, cons
                        : registry_take_feedback(registry, field_root(arena, body, ""), &reputation, error);
 }
 
-/* Anyone can write to those registries, so what is refused is dropped. What could not be checked is kept. */
+/* Anyone can write to those registries, so what is refused, or names something that cannot be read, is dropped. What
+ * could be checked later is kept. */
 static enum status take_row(struct registry *registry, struct arena *arena, const struct db_value *row,
                             struct error *error)
 {
@@ -154,7 +155,8 @@ static enum status take_row(struct registry *registry, struct arena *arena, cons
         memcpy(log.topics, row[3].bytes.data, row[3].bytes.length);
 
         enum status status = take_log(registry, arena, &log, error);
-        if (status == ERR_SYSTEM || status == ERR_UNREACHABLE || status == ERR_REMOTE || status == ERR_STOPPED)
+        if (status == ERR_SYSTEM || status == ERR_UNREACHABLE || status == ERR_STOPPED ||
+            (status == ERR_REMOTE && !error_is(error, "BAD_REPLY")))
             return status;
     }
     return db_write(registry->db, SQL("DELETE FROM inbox WHERE block = $1 AND place = $2", row[0], row[1]), error);

@@ -28,13 +28,16 @@ test("the help lists every command", async () => {
     agent: "client provider evaluator watcher",
     gate: "earnings",
     pay: "history channels close",
+    registry: "publish remove search show feedback",
+    vault: "deposit withdraw show register ledger recover",
+    task: "run list show output approve reject cancel",
   };
   const names = Object.entries(groups).flatMap(([group, verbs]) => verbs.split(" ").map((verb) => `${group} ${verb}`));
   const { stdout } = await run(["--help"]);
 
   assert.deepEqual(
     commands.map(({ name }) => name).sort(),
-    ["dev", "node", "mcp", "gate", "facilitator", "pay", ...names].sort(),
+    ["dev", "node", "mcp", "gate", "facilitator", "pay", "specialist", ...names].sort(),
   );
   for (const { usage } of commands) assert.ok(stdout.includes(`\n  ${usage} `), usage);
   assert.deepEqual(

@@ -89,8 +89,9 @@ test("a range of logs that the chain refuses is halved until it is served, and n
   const widths = [];
   const rpcUrl = await startProxy(t, dev.info.rpc_url, ({ json: { id, method, params }, forward }) => {
     if (method !== "eth_getLogs") return forward();
-    widths.push(params[0].toBlock - params[0].fromBlock + 1);
-    if (widths.at(-1) <= 3) return forward();
+    const width = params[0].toBlock - params[0].fromBlock + 1;
+    if (params[0].address === dev.escrow.address) widths.push(width);
+    if (width <= 3) return forward();
     return Response.json({ jsonrpc: "2.0", id, error: { code: -32005, message: "the range is too wide" } });
   });
   const node = await market.otherNode(t, { rpc_url: rpcUrl });

@@ -60,10 +60,10 @@ await fillNode();
 
 test("Schemathesis finds no server error, and no reply that differs from /openapi.json", async (t) => {
   await market.agent(t, "client");
-  // A stream never ends, so events.test.mjs checks that route.
-  const report = await schemathesis(["--exclude-path", "/events"]);
+  // A stream need not end, so other tests check those routes.
+  const report = await schemathesis(["--exclude-path-regex", "/events$"]);
 
-  assert.match(report, /Tested: 22\b/);
+  assert.match(report, /Tested: 36\b/);
   t.diagnostic(report.match(/\d+ generated.*/)[0]);
 });
 

@@ -16,7 +16,6 @@ after(dev.stop);
 const example = (name) => JSON.parse(readFileSync(`examples/pacts/${name}.json`, "utf8"));
 const userUnder = (changes) => agentUnder(dev, { ...example("user"), ...changes });
 const as = (agent, args) => dev.json("user", args, { env: { TALLYROD_PACT_TOKEN: agent.token } });
-const spentOf = async (agent) => (await agent.spent()).USDC;
 
 function planOf(lines, changes) {
   return {
@@ -42,7 +41,7 @@ test("a deposit and a withdrawal cost a Pact nothing", async () => {
 
   assert.equal((await as(user, ["vault", "deposit", "20"])).available, "30");
   assert.equal((await as(user, ["vault", "withdraw", "20"])).available, "10");
-  assert.equal(await spentOf(user), "0");
+  assert.equal(await user.spent(), "0");
 });
 
 test("a plan is charged the sum of its lines, once, within the ceiling and the budget", async () => {
@@ -51,7 +50,7 @@ test("a plan is charged the sum of its lines, once, within the ceiling and the b
 
   assert.equal(verdict(await user.sign(planOf([["3"], ["3"]]))), "TRANSFER_LIMIT_EXCEEDED");
   assert.deepEqual([verdict(await user.sign(plan)), verdict(await user.sign(plan))], ["allowed", "allowed"]);
-  assert.equal(await spentOf(user), "4");
+  assert.equal(await user.spent(), "4");
   assert.equal(verdict(await user.sign(planOf([["4"]], { nonce: plan.message.nonce }))), "BUDGET_EXCEEDED");
   assert.equal(verdict(await user.sign(planOf([["1"]], { user: dev.address("buyer") }))), "WRONG_ACCOUNT");
   const { plans } = await dev.json("owner", ["pact", "revoke", user.id]);
@@ -77,7 +76,7 @@ test("what a task did not spend goes back to the budget", async (t) => {
   ];
 
   await desk.settled(await as(user, desk.order(steps, "--approve")));
-  await until("the refund", async () => (await spentOf(user)) === "0.01");
+  await until("the refund", async () => (await user.spent()) === "0.01");
 });
 
 test("only a policy that names it lets a Pact sign for the vault, and that costs it nothing", async () => {
@@ -86,8 +85,8 @@ test("only a policy that names it lets a Pact sign for the vault, and that costs
   const named = await agentUnder(dev, example(account));
   const fromVault = (agent) => agent.sign(agent.authorization(randomAddress(), "3", { from: desk.vault.address }));
 
-  assert.equal(verdict(await fromVault(general)), "NO_MATCHING_POLICY");
-  assert.deepEqual([verdict(await fromVault(named)), await spentOf(named)], ["allowed", "0"]);
+  assert.equal(verdict(await fromVault(general)), "FUNCTION_NOT_WHITELISTED");
+  assert.deepEqual([verdict(await fromVault(named)), await named.spent()], ["allowed", "0"]);
   const withdrawal = encodeFunctionData({ ...desk.vault, functionName: "withdraw", args: [1n] });
   assert.notEqual(verdict(await named.send({ to: desk.vault.address, data: withdrawal })), "allowed");
 });
@@ -96,7 +95,7 @@ test("a plan that runs out unused goes back to the budget", async () => {
   const user = await userUnder();
 
   assert.equal(verdict(await user.sign(planOf([["2"]]))), "allowed");
-  assert.equal(await spentOf(user), "2");
+  assert.equal(await user.spent(), "2");
   await dev.warp(700);
-  await until("the plan to be given back", async () => (await spentOf(user)) === "0");
+  await until("the plan to be given back", async () => (await user.spent()) === "0");
 });
