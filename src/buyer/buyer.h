@@ -64,6 +64,7 @@ struct goods {
     const char *content_type;
     int fd;               /* of the body */
     bool was_shown;       /* all of it went to the wish's `live` */
+    bool was_abandoned;   /* the seller says that the stream ended because its buyer hung up */
     bool is_repeat;       /* it was bought before */
     json_t *payment;      /* as the history has it; NULL if nothing was signed */
     struct error trouble; /* if its status is not OK: the reply is an error, or a stream that was cut short */
@@ -83,7 +84,8 @@ MUST_USE enum status buyer_history(const struct buyer *buyer, struct arena *aren
 
 enum fate { FATE_UNPAID, FATE_UNDECIDED, FATE_PAID };
 
-/* What became of the transfer under a request id that will not be asked for again. `out_transaction` may be zero. */
+/* What the chain shows of the transfer under a request id, whatever its seller said. `out_transaction` is set if it
+ * was paid. */
 MUST_USE enum status buyer_find_fate(const struct buyer *buyer, struct arena *arena, const char *request_id,
                                      enum fate *out, struct hash *out_transaction, struct error *error);
 

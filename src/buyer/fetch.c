@@ -6,6 +6,7 @@
 #include "buyer/by_session.h"
 #include "buyer/by_transfer.h"
 #include "codec/json.h"
+#include "pay/proof.h"
 
 static bool is_session(const struct purchase *purchase)
 {
@@ -110,6 +111,7 @@ static enum status take_from_disk(const struct courier *courier, struct goods *o
         error_set(&out->trouble, ERR_REMOTE, text_equal(code, "LIMIT_REACHED") ? "LIMIT_REACHED" : "STREAM_INTERRUPTED",
                   "the stream ended early: %.300s", detail);
         error_set_hint(&out->trouble, "only what came was paid for");
+        out->was_abandoned = text_equal(code, "CALLER_LEFT");
     }
     return file_open(courier->arena, path, &out->fd, error);
 }
@@ -171,16 +173,18 @@ static enum status review_idle(const struct buyer *buyer, struct arena *arena, s
 enum status buyer_find_fate(const struct buyer *buyer, struct arena *arena, const char *request_id, enum fate *out,
                             struct hash *out_transaction, struct error *error)
 {
+    const struct market *market = buyer->market;
     struct purchase purchase;
+    enum verdict verdict;
 
+    *out = FATE_UNPAID;
+    *out_transaction = (struct hash){0};
     TRY(purchase_find_request(buyer, arena, request_id, &purchase, error));
-    if (purchase.state == PURCHASE_SENT)
-        TRY(review_idle(buyer, arena, &purchase, error));
-    *out_transaction = purchase.transaction;
-    if (purchase.state == PURCHASE_SENT)
-        *out = FATE_UNDECIDED;
-    else
-        *out = purchase.state < PURCHASE_SENT || purchase.state == PURCHASE_UNPAID ? FATE_UNPAID : FATE_PAID;
+    if (purchase.state < PURCHASE_SENT || purchase.state == PURCHASE_UNPAID)
+        return OK;
+    TRY(proof_judge(market->chain, arena, market->network, &purchase.payment, purchase.first_block, &verdict,
+                    out_transaction, error));
+    *out = verdict == VERDICT_OPEN ? FATE_UNDECIDED : verdict == VERDICT_PAID ? FATE_PAID : FATE_UNPAID;
     return OK;
 }
 

@@ -10,7 +10,6 @@
     "((address,address,bytes32,uint128,uint128,uint128,uint64,uint64,uint8),(address,uint128,uint8,uint8,uint128)[])"
 
 const char *const LINE_KIND_NAMES[] = {"direct", "x402", "session", "relay", NULL};
-const char *const VAULT_STATUS_NAMES[] = {"None", "Open", "Completed", "Cancelled", "Stale", NULL};
 
 struct hash vault_task_id(struct arena *arena, struct address user, struct hash nonce)
 {

@@ -24,8 +24,7 @@ enum line_kind { LINE_DIRECT, LINE_X402, LINE_SESSION, LINE_RELAY };
 enum line_status { LINE_UNUSED, LINE_IN_CHANNEL, LINE_USED };
 enum vault_status { VAULT_NONE, VAULT_OPEN, VAULT_COMPLETED, VAULT_CANCELLED, VAULT_STALE };
 
-extern const char *const LINE_KIND_NAMES[];    /* NULL-terminated */
-extern const char *const VAULT_STATUS_NAMES[]; /* NULL-terminated */
+extern const char *const LINE_KIND_NAMES[]; /* NULL-terminated */
 
 /* The last two are known only of a task that is on the chain. */
 struct vault_line {

@@ -4,6 +4,7 @@
 #include "cli/brain_settings.h"
 #include "cli/connect.h"
 #include "cli/stores.h"
+#include "codec/document.h"
 #include "codec/json.h"
 #include "specialist/specialist.h"
 
@@ -26,6 +27,7 @@ enum status run_specialist(struct cli *cli, struct error *error)
     const struct specialist *specialist = specialist_find(cli->arguments[0]);
     struct http_guard guard = {0};
     struct assignment assignment = {.arena = cli->arena, .guard = &guard, .out = stdout};
+    const char *text;
     json_t *request;
 
     if (specialist == NULL)
@@ -37,7 +39,9 @@ enum status run_specialist(struct cli *cli, struct error *error)
     if (cli_has(cli, OPTION_BASE_URL))
         TRY(cli_url(cli, OPTION_BASE_URL, &assignment.base_url, error));
     TRY(read_model(cli, &assignment.brain, error));
-    TRY(json_read_file(cli->arena, "-", &request, error));
+    /* Not as a file that a person wrote: an agent's output may have any number in it. */
+    TRY(document_read(cli->arena, "-", &text, error));
+    TRY(json_parse(cli->arena, bytes_from_text(text), &request, error));
     assignment.request = field_root(cli->arena, request, "");
     TRY(field_object(assignment.request, NULL, error));
     TRY(specialist->work(&assignment, error));

@@ -215,6 +215,8 @@ enum status run_task_output(struct cli *cli, struct error *error)
 
     TRY(open_named(cli, &client, &id, error));
     TRY(task_fetch_output(&client, cli->arena, id, step, &reply, &output, error));
+    if (!json_is_true(json_object_get(reply, "whole")))
+        log_warning("the step failed, and this is only what came before that");
     if (cli_has(cli, OPTION_JSON))
         cli_print_json(cli, reply);
     else if (output.length > 0 && fwrite(output.data, 1, output.length, stdout) != output.length)

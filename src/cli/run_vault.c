@@ -21,8 +21,8 @@ static void show_account(struct field account)
     for (size_t i = 0; i < json_array_size(tasks.value); i++) {
         struct field task = field_at(tasks, i);
 
-        (void)printf("Task %s is %s, and holds %s.\n", shown(task, "task_id"), shown(task, "vault_status"),
-                     shown(task, "held"));
+        (void)printf("Task %s %s, and holds %s.\n", shown(task, "task_id"),
+                     json_is_true(field_get(task, "open").value) ? "is open" : "has ended", shown(task, "held"));
         if (json_is_string(field_get(task, "again_at").value))
             (void)printf("  Run this again at %s.\n", shown(task, "again_at"));
     }
@@ -134,7 +134,7 @@ static void show_ledger(struct field page)
                      shown(entry, "transaction"));
         if (json_is_string(field_get(entry, "payee").value))
             (void)printf("%-10s to %s\n", "", shown(entry, "payee"));
-        else if (json_is_string(field_get(entry, "task_id").value))
+        if (json_is_string(field_get(entry, "task_id").value))
             (void)printf("%-10s for task %s\n", "", shown(entry, "task_id"));
     }
     if (json_is_integer(field_get(page, "next_before").value))

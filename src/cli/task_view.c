@@ -119,6 +119,9 @@ void task_write(FILE *out, struct field task)
     } else {
         (void)fprintf(out, "\nSpent %s %s, refunded %s, still locked %s.\n", shown(task, "spent"), symbol,
                       shown(task, "refunded"), shown(task, "held"));
+        if (!text_equal(shown(task, "status"), "Running") && !text_equal(shown(task, "held"), "0"))
+            (void)fprintf(out, "That is in a channel, and comes back after its grace period. If the node is away, run "
+                               "`tallyrod vault recover`.\n");
     }
 }
 

@@ -52,14 +52,15 @@ static enum status describe(const struct gate *gate, struct arena *arena, const 
     const struct gate_settings *settings = gate->settings;
     const struct listing *listing = &settings->listing;
     struct asset asset = gate->network->token.asset;
+    const char *unused;
     const char *path;
     const struct route *route = find_route(arena, &settings->routes, &path);
 
     if (settings->wallet.url == NULL || !address_equal(settings->payee, settings->account))
-        return FAIL(error, ERR_INPUT, "NOT_THE_PAYEE",
+        return FAIL(error, ERR_CONFLICT, "NOT_THE_PAYEE",
                     "only the payee can sign its manifest, and pay_to is another address");
     if (route == NULL)
-        return FAIL(error, ERR_INPUT, "NO_ROUTE", "it has no paid GET or POST route with a fixed path");
+        return FAIL(error, ERR_CONFLICT, "NO_ROUTE", "it has no paid GET or POST route with a fixed path");
 
     json_t *document =
         json_make(arena, "{ss ss sO ss ss ss ss sI sO}", "name", listing->name, "description", listing->description,
@@ -68,7 +69,8 @@ static enum status describe(const struct gate *gate, struct arena *arena, const 
                   "price", amount_format(route->price, asset).text, "unit", UNIT_NAMES[route->unit], "units_max",
                   (json_int_t)(route->unit == UNIT_REQUEST ? 1 : listing->units_max), "protocols",
                   gate_name_protocols(gate, arena, route));
-    return manifest_read(field_root(arena, document, ""), asset, out, error);
+    TRY(manifest_read(field_root(arena, document, ""), asset, out, error));
+    return manifest_write(arena, out, asset, &unused, error);
 }
 
 static enum status renew_on_chain(struct advert *advert, struct arena *arena, struct error *error)
@@ -119,18 +121,22 @@ static void *keep_live(void *context)
     return NULL;
 }
 
-struct advert *advert_start(const struct gate *gate, struct arena *arena, const char *origin)
+enum status advert_start(const struct gate *gate, struct arena *arena, const char *origin, struct advert **out,
+                         struct error *error)
 {
     const struct gate_settings *settings = gate->settings;
     struct advert *advert = ARENA_NEW(arena, struct advert, 1);
-    struct error error;
 
+    *out = NULL;
     if (settings->listing.capabilities[0] == NULL)
-        return NULL;
-    if (describe(gate, arena, origin, &advert->manifest, &error) != OK) {
-        log_failure(&error, "the gate will not be in the registry");
-        return NULL;
+        return OK;
+
+    enum status status = describe(gate, arena, origin, &advert->manifest, error);
+    if (status == ERR_CONFLICT) {
+        log_failure(error, "the gate will not be in the registry");
+        return OK;
     }
+    TRY_IN(status, error, "the gate's manifest");
     advert->is_on_chain = settings->listing.is_on_chain;
     advert->market = (struct market){.network = gate->network,
                                      .chain = gate->chain,
@@ -138,7 +144,8 @@ struct advert *advert_start(const struct gate *gate, struct arena *arena, const 
                                      .wallet = settings->wallet,
                                      .account = settings->account};
     INVARIANT(pthread_create(&advert->thread, NULL, keep_live, advert) == 0);
-    return advert;
+    *out = advert;
+    return OK;
 }
 
 void advert_end(struct advert *advert)

@@ -1,7 +1,6 @@
 /* Starts a gate, and sends each request to what serves its kind of payment. */
 #include "gate/gate.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -187,6 +186,7 @@ enum status gate_serve(const struct gate_settings *settings, struct arena *arena
     struct gate *gate = ARENA_NEW(arena, struct gate, 1);
     struct http_route fallback = {"*", "/*", handle, settings->upstream.body_bytes_max};
     struct http_server *server;
+    struct advert *advert;
     pthread_t sales_watch;
 
     gate->settings = settings;
@@ -202,18 +202,16 @@ enum status gate_serve(const struct gate_settings *settings, struct arena *arena
                                                         .fallback = &fallback,
                                                         .service = gate},
                          &server, error));
-    errno = pthread_create(&sales_watch, NULL, run_sales_watch, gate);
 
-    enum status status = errno == 0 ? OK : FAIL_SYSTEM(error, "cannot start a thread");
+    enum status status = advert_start(
+        gate, arena, settings->public_url != NULL ? settings->public_url : http_server_url(server), &advert, error);
     if (status == OK) {
+        INVARIANT(pthread_create(&sales_watch, NULL, run_sales_watch, gate) == 0);
         log_info("the gate is serving at %s, and is paid at %s", http_server_url(server),
                  address_format(settings->payee).text);
-
-        struct advert *advert =
-            advert_start(gate, arena, settings->public_url != NULL ? settings->public_url : http_server_url(server));
         watch_chain(gate);
-        advert_end(advert);
         pthread_join(sales_watch, NULL);
+        advert_end(advert);
     }
     http_server_close(server);
     return status;

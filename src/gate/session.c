@@ -241,13 +241,15 @@ static enum status start(struct visit *visit, const struct checkout *checkout, s
 /* A key may be easy to guess, so its holder must also show something that the chain does not. */
 static enum status repeat(struct visit *visit, const struct checkout *checkout, struct sale *sale, struct error *error)
 {
-    const struct session *session = checkout->session;
+    struct session *session = checkout->session;
     bool is_private = session->tab.state == TAB_OPEN && !tab_has_published(&session->tab, session->voucher.total);
 
     if (!hash_equal(sale->request_hash, checkout->request_hash) ||
         (!is_private && !hash_equal(sale->proof_hash, checkout->proof_hash)))
         return FAIL_HINT(error, ERR_CONFLICT, "PAYMENT_ID_REUSED", "give each request its own Idempotency-Key",
                          "the Idempotency-Key was used for another request on this channel");
+    /* The first request may have been charged for while this one waited for it, and the receipt must say so. */
+    TRY(tabs_read(&visit->gate->store, visit->arena, session->tab.channel, &session->tab, error));
     TRY(sale_load_body(&visit->gate->store, sale, error));
     return sale->units > 0 ? meter_repeat(visit, session, sale, error) : hand_over(visit, session, sale, error);
 }

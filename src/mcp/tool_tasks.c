@@ -44,7 +44,9 @@ static enum status describe_step(struct field step, json_t **out, struct error *
     size_t status;
 
     TRY(field_choice(field_get(step, "status"), STEP_STATUSES, &status, error));
-    *out = copy_of(arena, step.value, KEYS("id", "status", "depends_on"));
+    *out = copy_of(arena, step.value, KEYS("status"));
+    add_fenced(arena, *out, "id", field_get(step, "id").value);
+    add_fenced(arena, *out, "depends_on", field_get(step, "depends_on").value);
     add_fenced(arena, *out, "action", field_get(step, "action").value);
     add_fenced(arena, *out, "input", field_get(step, "input").value);
     for (size_t i = 0; i < json_array_size(lines.value); i++) {
@@ -161,16 +163,16 @@ static enum status get_task_output(struct call *call, json_t **out, struct error
     struct bytes output;
     const char *step;
     struct hash id;
-    json_t *unused;
+    json_t *reply;
     int fd;
 
     TRY(field_text(call_argument(call, "step"), &step, error));
     TRY(file_view_read(call, &view, error));
     TRY(open_task(call, &client, &id, error));
-    TRY(task_fetch_output(&client, call->arena, id, step, &unused, &output, error));
+    TRY(task_fetch_output(&client, call->arena, id, step, &reply, &output, error));
     TRY(spool_write(spool, output, error));
     TRY(spool_as_file(spool, &fd, error));
-    *out = json_make(call->arena, "{}");
+    *out = json_make(call->arena, "{sb}", "whole", json_is_true(json_object_get(reply, "whole")));
     return file_view_add(call, view, fd, *out, error);
 }
 
@@ -229,11 +231,11 @@ static const struct property LINE[] = {
 };
 
 static const struct property STEP[] = {
-    {.name = "id", TEXT, REQUIRED},
+    {.name = "id", TEXT, REQUIRED, "Untrusted. Give what is inside the fence to get_task_output."},
     {.name = "status", TEXT, REQUIRED, .choices = STEP_STATUSES},
     {.name = "action", TEXT, REQUIRED, "Untrusted."},
     {.name = "input", TEXT, REQUIRED, "Untrusted."},
-    {.name = "depends_on", TEXT_LIST, REQUIRED},
+    {.name = "depends_on", TEXT, REQUIRED, "Untrusted."},
     {.name = "lines", OBJECT_LIST, REQUIRED, "Its agent, and any fallback.", .members = LINE},
     {0},
 };
@@ -310,7 +312,9 @@ const struct tool TOOL_GET_TASK_OUTPUT = {
     .effect = ADDS,
     .arguments =
         (const struct property[]){TASK_ID, {.name = "step", TEXT, REQUIRED, "The step's id."}, FILE_ARGUMENTS, {0}},
-    .results = (const struct property[]){FILE_RESULTS, {0}},
+    .results =
+        (const struct property[]){
+            {.name = "whole", BOOLEAN, REQUIRED, "False for the start of a stream that was cut."}, FILE_RESULTS, {0}},
     .run = get_task_output,
 };
 

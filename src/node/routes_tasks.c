@@ -166,14 +166,18 @@ enum status get_task_output(void *service, struct http_request *request, struct 
     if (step == task.plan.step_count)
         return FAIL(error, ERR_NOT_FOUND, "STEP_NOT_FOUND", "the task has no step \"%.64s\"", id);
 
+    /* If no line delivered, one may have the start of a stream. */
     size_t line = progress_line(&task.plan.steps[step], task.attempts);
-    if (task.attempts[line].state != ATTEMPT_DELIVERED)
+    bool is_whole = task.attempts[line].state == ATTEMPT_DELIVERED;
+    if (!is_whole && task.attempts[line].output_bytes == 0)
+        line = task.plan.steps[step].first_line;
+    if (!is_whole && (task.attempts[line].state != ATTEMPT_FAILED || task.attempts[line].output_bytes == 0))
         return FAIL(error, ERR_NOT_FOUND, "NO_OUTPUT", "step %s is %s, and has no output", id,
                     progress_step_status(&task.plan, task.attempts, step, task.status));
     TRY(attempts_read_output(orchestrator_db(node->orchestrator), arena, task.number, line, &output, error));
     return http_reply_json(request, 200,
-                           json_make(arena, "{ss ss? ss}", "step", id, "content_type", task.attempts[line].content_type,
-                                     "base64", base64_encode(arena, output)));
+                           json_make(arena, "{ss sb ss? ss}", "step", id, "whole", is_whole, "content_type",
+                                     task.attempts[line].content_type, "base64", base64_encode(arena, output)));
 }
 
 enum status post_task_approval(void *service, struct http_request *request, struct error *error)

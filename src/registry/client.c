@@ -1,7 +1,5 @@
 #include "registry/client.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/stop.h"
 #include "base/text.h"
@@ -18,12 +16,9 @@ enum status statement_sign(const struct market *market, struct arena *arena, con
 
     *out = (struct statement){.agent = market->account, .document = "", .issued_at_ms = clock_now_ms()};
     if (manifest != NULL) {
-        out->document = json_compact(arena, manifest_to_document(arena, manifest, network->token.asset));
+        TRY(manifest_write(arena, manifest, network->token.asset, &out->document, error));
         out->live_until_s = out->issued_at_ms / 1000 + life_s;
     }
-    if (strlen(out->document) > MANIFEST_BYTES_MAX)
-        return FAIL_HINT(error, ERR_INPUT, "MANIFEST_TOO_LARGE", "shorten its description",
-                         "the manifest has %zu bytes, and the limit is %d", strlen(out->document), MANIFEST_BYTES_MAX);
     return wallet_client_sign(market->wallet, arena, market->account, statement_typed(arena, network, out),
                               &out->signature, error);
 }

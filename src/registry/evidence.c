@@ -81,7 +81,7 @@ static enum status find_channel(struct inquest *inquest, struct error *error)
     return amount_is_zero(state.settled) ? unconfirmed(inquest, error) : OK;
 }
 
-/* The user is the payer, and the orchestrator that the user chose may speak for them. */
+/* The user is the payer, and the orchestrator that the user chose may speak for them until they do. */
 static enum status find_task_line(struct inquest *inquest, struct error *error)
 {
     const struct registry *registry = inquest->registry;
@@ -97,6 +97,8 @@ static enum status find_task_line(struct inquest *inquest, struct error *error)
         place >= task.line_count || !address_equal(task.lines[place].payee, inquest->rating.agent))
         return not_paid(inquest, error);
     inquest->rating.payer = task.user;
+    if (!address_equal(task.user, inquest->signer))
+        inquest->rating.rater = RATER_ORCHESTRATOR;
     inquest->rating.amount = task.lines[place].spent;
     if (!amount_is_zero(inquest->rating.amount))
         return OK;
@@ -175,7 +177,7 @@ enum status registry_take_feedback(struct registry *registry, struct field body,
                                      .is_success = feedback.is_success,
                                      .stars = feedback.rating,
                                      .latency_ms = feedback.latency_ms,
-                                     .is_signed = true};
+                                     .rater = RATER_PAYER};
     TRY(find_payment(&inquest, error));
     TRY(db_begin(registry->db, DB_WRITE, &transaction, error));
     TRY(db_end(transaction, count_and_read(transaction, arena, &inquest.rating, &standing, error), error));

@@ -196,6 +196,16 @@ json_t *manifest_to_document(struct arena *arena, const struct manifest *manifes
                      (json_int_t)manifest->units_max, "protocols", protocols);
 }
 
+enum status manifest_write(struct arena *arena, const struct manifest *manifest, struct asset asset, const char **out,
+                           struct error *error)
+{
+    *out = json_compact(arena, manifest_to_document(arena, manifest, asset));
+    if (strlen(*out) > MANIFEST_BYTES_MAX)
+        return FAIL_HINT(error, ERR_INPUT, "MANIFEST_TOO_LARGE", "shorten its description",
+                         "the manifest has %zu bytes, and the limit is %d", strlen(*out), MANIFEST_BYTES_MAX);
+    return OK;
+}
+
 json_t *statement_typed(struct arena *arena, const struct network *network, const struct statement *statement)
 {
     return typed_for_escrow(arena, network, TYPED_MANIFEST,

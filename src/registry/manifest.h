@@ -42,6 +42,9 @@ MUST_USE enum status manifest_read(struct field document, struct asset asset, st
                                    struct error *error);
 /* The document that gives it back, with every default spelled out. */
 json_t *manifest_to_document(struct arena *arena, const struct manifest *manifest, struct asset asset);
+/* The same as the text to sign. Over the limit, it is ERR_INPUT. */
+MUST_USE enum status manifest_write(struct arena *arena, const struct manifest *manifest, struct asset asset,
+                                    const char **out, struct error *error);
 
 /* Of an agent's statements, the one issued last stands. */
 struct statement {

@@ -27,6 +27,9 @@ MUST_USE enum status agents_read(struct db_transaction *transaction, struct aren
 MUST_USE enum status agents_read_changed(struct db_transaction *transaction, struct arena *arena, int64_t revision,
                                          struct agent_row **out, size_t *out_count, struct error *error);
 
+/* Whose word a rating is, from the weakest. The numbers are stored. */
+enum rater { RATER_ESCROW, RATER_ORCHESTRATOR, RATER_PAYER };
+
 /* What became of one payment or job. */
 struct rating {
     const char *payment; /* in one spelling, so that it counts once */
@@ -37,10 +40,10 @@ struct rating {
     bool is_success;
     int64_t stars;      /* or 0 */
     int64_t latency_ms; /* or 0 */
-    bool is_signed;     /* by the payer's side; otherwise it is only an outcome of the escrow */
+    enum rater rater;
 };
 
-/* A signed one may add its stars and latency to an unsigned one. Any other repeat is ERR_CONFLICT, ALREADY_RATED. */
+/* It takes the place of a weaker one for the same payment. Any other repeat is ERR_CONFLICT, ALREADY_RATED. */
 MUST_USE enum status ratings_add(struct db_transaction *transaction, struct arena *arena, const struct rating *rating,
                                  struct error *error);
 MUST_USE enum status ratings_find(struct db_transaction *transaction, struct arena *arena, const struct rating *key,

@@ -26,7 +26,7 @@ static const char *const MIGRATIONS[] = {
     "    is_success BIGINT NOT NULL,"
     "    stars BIGINT NOT NULL,"
     "    latency_ms BIGINT NOT NULL,"
-    "    is_signed BIGINT NOT NULL,"
+    "    rater BIGINT NOT NULL,"
     "    PRIMARY KEY (payment, agent, payer)) WITHOUT ROWID;"
     "CREATE INDEX ratings_by_block ON ratings (block);"
 

@@ -2,8 +2,7 @@
 
 #include "base/text.h"
 
-#define SELECT_RATINGS                                                                                                 \
-    "SELECT payment, agent, payer, amount, block, is_success, stars, latency_ms, is_signed FROM ratings"
+#define SELECT_RATINGS "SELECT payment, agent, payer, amount, block, is_success, stars, latency_ms, rater FROM ratings"
 #define TALLY_COLUMNS "jobs, successes, rated, ratings, timed, latency_ms, volume"
 #define PAIR(rating) db_bytes(BYTES_OF((rating)->agent.bytes)), db_bytes(BYTES_OF((rating)->payer.bytes))
 
@@ -14,7 +13,7 @@ static enum status read_rating(const struct db_value *row, struct rating *out, s
                            .is_success = row[5].integer != 0,
                            .stars = row[6].integer,
                            .latency_ms = row[7].integer,
-                           .is_signed = row[8].integer != 0};
+                           .rater = (enum rater)row[8].integer};
     TRY(db_read_exact(row[1], out->agent.bytes, sizeof out->agent.bytes, error));
     TRY(db_read_exact(row[2], out->payer.bytes, sizeof out->payer.bytes, error));
     return amount_parse_units(row[3].text, &out->amount, error);
@@ -95,19 +94,18 @@ enum status ratings_add(struct db_transaction *transaction, struct arena *arena,
     bool is_found;
 
     TRY(ratings_find(transaction, arena, rating, &old, &is_found, error));
-    if (is_found && (old.is_signed || !rating->is_signed))
+    if (is_found && old.rater >= rating->rater)
         return FAIL(error, ERR_CONFLICT, "ALREADY_RATED", "%s has been rated already, and a payment counts once",
                     rating->payment);
     if (is_found)
         TRY(remove_rating(transaction, arena, &old, error));
-    TRY(db_run(
-        transaction,
-        SQL("INSERT INTO ratings (agent, payer, payment, amount, block, is_success, stars, latency_ms, is_signed)"
-            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-            PAIR(rating), db_text(rating->payment), db_text(amount_format_units(rating->amount).text),
-            db_integer(rating->block), db_integer(rating->is_success), db_integer(rating->stars),
-            db_integer(rating->latency_ms), db_integer(rating->is_signed)),
-        error));
+    TRY(db_run(transaction,
+               SQL("INSERT INTO ratings (agent, payer, payment, amount, block, is_success, stars, latency_ms, rater)"
+                   " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+                   PAIR(rating), db_text(rating->payment), db_text(amount_format_units(rating->amount).text),
+                   db_integer(rating->block), db_integer(rating->is_success), db_integer(rating->stars),
+                   db_integer(rating->latency_ms), db_integer(rating->rater)),
+               error));
     return count(transaction, arena, rating, 1, error);
 }
 

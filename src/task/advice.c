@@ -174,6 +174,8 @@ static void read_answer(struct arena *arena, const struct hiring *hiring, const 
 
     json_t *steps = json_object_get(json, "steps");
     unquote_inputs(arena, steps);
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        json_object_del(json_array_get(steps, i), "timeout");
     draft_read(field_root(arena, json_make(arena, "{ss sO*}", "task", hiring->order->text, "steps", steps), ""),
                hiring->market->network->token.asset, faults, out);
     for (size_t i = 0; i < out->step_count; i++) {

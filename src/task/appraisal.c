@@ -50,7 +50,7 @@ static enum status name_payment(const struct run *run, size_t line, const char *
                             &name.hash, error));
     }
     *out_is_known = state->status != LINE_IN_CHANNEL && fate != FATE_UNDECIDED;
-    *out = fate == FATE_PAID && !hash_is_zero(name.hash) ? payment_name_format(run->arena, name) : NULL;
+    *out = fate == FATE_PAID ? payment_name_format(run->arena, name) : NULL;
     return OK;
 }
 
@@ -94,7 +94,7 @@ static enum status report_line(struct run *run, size_t line, bool *out_is_done, 
         *out_is_done = false;
         return OK;
     }
-    if (status != OK && !is_lasting(status))
+    if (status != OK && !is_lasting(error))
         return status;
     if (status != OK && !error_is(error, "ALREADY_RATED"))
         log_failure(error, "there is no feedback on %s", payment);

@@ -149,6 +149,7 @@ enum status task_place(struct task_client *client, struct arena *arena, const st
     struct http_result result;
     struct error unused;
     json_t *reply;
+    int64_t now_s;
 
     *out_faults = NULL;
     TRY(sign_in(client, arena, error));
@@ -164,7 +165,8 @@ enum status task_place(struct task_client *client, struct arena *arena, const st
         *out_faults = json_object_get(reply, "faults");
     TRY(status);
     TRY(take_view(client, arena, reply, NULL, out, error));
-    return order_check_plan(arena, token, order, &out->plan, error);
+    TRY(eth_now(client->market->chain, arena, &now_s, error));
+    return order_check_plan(arena, token, order, &out->plan, now_s > clock_now_s() ? now_s : clock_now_s(), error);
 }
 
 enum status task_fetch(struct task_client *client, struct arena *arena, struct hash id, struct held_task *out,

@@ -44,7 +44,7 @@ MUST_USE enum status task_await(struct task_client *client, struct arena *arena,
 /* `before` is a task's id, or NULL. */
 MUST_USE enum status task_list(struct task_client *client, struct arena *arena, const char *before, int64_t limit,
                                json_t **out, struct error *error);
-/* {"step", "content_type", "base64"} */
+/* {"step", "whole", "content_type", "base64"} */
 MUST_USE enum status task_fetch_output(struct task_client *client, struct arena *arena, struct hash id,
                                        const char *step, json_t **out, struct bytes *out_bytes, struct error *error);
 

@@ -96,7 +96,7 @@ static void read_needs(struct field field, const struct draft *draft, uint64_t *
 
     if (json_is_string(field.value) || json_is_integer(field.value))
         faults_note(faults, read_need(field, draft, out, &faults->fault));
-    else if (field_present(field) && !faults_note(faults, field_array(field, PLAN_LINES_MAX, &count, &faults->fault)))
+    else if (field_present(field) && !faults_note(faults, field_array(field, DRAFT_LINES_MAX, &count, &faults->fault)))
         return;
     for (size_t i = 0; i < count; i++)
         faults_note(faults, read_need(field_at(field, i), draft, out, &faults->fault));
@@ -214,7 +214,7 @@ static enum status count_steps(struct field steps, size_t *out, struct error *er
 {
     size_t count;
 
-    TRY(field_array(steps, PLAN_LINES_MAX, &count, error));
+    TRY(field_array(steps, DRAFT_LINES_MAX, &count, error));
     *out = count;
     return count == 0 ? FAIL_FIELD(steps, error, "is empty") : OK;
 }
@@ -243,8 +243,8 @@ void draft_read(struct field plan, struct asset token, struct faults *faults, st
     for (size_t i = 0; i < out->step_count; i++)
         read_step(token, out, i, faults);
     faults_note(faults, check_cycles(plan.arena, out, fault));
-    if (out->line_count > PLAN_LINES_MAX)
+    if (out->line_count > DRAFT_LINES_MAX)
         faults_note(faults, FAIL(fault, ERR_INPUT, "TOO_MANY_LINES",
                                  "with its fallbacks the plan has %zu lines, over the limit of %d", out->line_count,
-                                 PLAN_LINES_MAX));
+                                 DRAFT_LINES_MAX));
 }

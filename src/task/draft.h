@@ -6,6 +6,9 @@
 
 enum { TASK_TEXT_BYTES_MAX = 8 << 10, FAULTS_MAX = 256 };
 
+/* The vault takes more, but the wallet would not send a call with the gas to store them. */
+enum { DRAFT_LINES_MAX = 32 };
+
 /* All that is wrong with a plan, so that it can be mended at one go. */
 struct faults {
     struct arena *arena;

@@ -1,12 +1,13 @@
 /* Ends a task in the vault, and gets back for its user what was not spent. Every part may be done again. */
 #include "task/run.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/stop.h"
 #include "chain/channel.h"
 #include "task/funds.h"
 
-enum { CLOSING_S_MAX = 60 };
+enum { CLOSING_S_MAX = 60, LATE_SETTLEMENT_MS = 30000 };
 
 static struct hash channel_of(const struct run *run, size_t line)
 {
@@ -118,6 +119,39 @@ static enum status recover_line(const struct run *run, size_t line, bool *out_is
     return OK;
 }
 
+static enum status is_owed(const struct run *run, size_t line, bool *out, struct error *error)
+{
+    struct hash transaction;
+    enum fate fate = FATE_UNPAID;
+
+    if (run->chain.lines[line].kind == LINE_X402 && run->task.attempts[line].state == ATTEMPT_DELIVERED &&
+        amount_is_zero(run->chain.lines[line].spent))
+        TRY(buyer_find_fate(&run->orchestrator->buyer, run->arena, run_request_id(run->arena, &run->task.plan, line),
+                            &fate, &transaction, error));
+    *out = fate == FATE_UNDECIDED;
+    return OK;
+}
+
+/* The task's end voids an authorization, so a seller that has answered first is given a while to settle. */
+static enum status await_settlements(struct run *run, struct error *error)
+{
+    int64_t last_ms = clock_monotonic_ms() + LATE_SETTLEMENT_MS;
+    size_t line = 0;
+
+    while (line < run->chain.line_count && run->chain.status == VAULT_OPEN && !run->task.is_cancelled &&
+           clock_monotonic_ms() < last_ms) {
+        bool waits;
+
+        TRY(is_owed(run, line, &waits, error));
+        if (waits) {
+            TRY(stop_or_sleep(run->orchestrator->network->poll_ms, error));
+            TRY(run_reload(run, error));
+        }
+        line += !waits;
+    }
+    return OK;
+}
+
 static enum status close_in_vault(struct run *run, struct error *error)
 {
     const struct market *market = &run->orchestrator->market;
@@ -161,6 +195,7 @@ enum status run_end(struct run *run, struct error *error)
     bool is_done = true;
 
     TRY(run_reload(run, error));
+    TRY(await_settlements(run, error));
     if (run->chain.status == VAULT_OPEN)
         TRY(close_in_vault(run, error));
     if (run->chain.status == VAULT_NONE)

@@ -119,27 +119,33 @@ static enum status make_wish(struct errand *errand, struct wish *out, struct err
     return OK;
 }
 
-/* A refusal of the request itself, and a stream that was cut, would come again. */
-static enum status take_goods(struct errand *errand, const struct wish *wish, const struct goods *goods,
-                              struct error *error)
+static enum status read_output(struct errand *errand, const struct goods *goods, struct error *error)
 {
     struct arena *arena = errand->run->arena;
-    unsigned code = goods->status_code;
 
-    if (goods->trouble.status != OK) {
-        errand->is_hopeless = code < 500 && code != 402 && code != 408 && code != 409 && code != 429;
-        errand->attempt.is_blamed = !error_is(&goods->trouble, "LIMIT_REACHED");
-        return (*error = goods->trouble).status;
-    }
-    if (code / 100 != 2) {
-        errand->is_hopeless = true;
-        return FAIL(error, ERR_REMOTE, "BAD_REPLY", "the agent answered with HTTP status %u", code);
-    }
-    TRY(file_read_fd(arena, goods->fd, "the agent's output", OUTPUT_BYTES_MAX, &errand->output, error));
     if (goods->content_type != NULL)
         errand->attempt.content_type = text_from_bytes(
             arena, bytes_from_text(text_format(arena, "%.*s", CONTENT_TYPE_BYTES_MAX, goods->content_type)));
-    return buyer_finish(&errand->run->orchestrator->buyer, arena, wish, goods, error);
+    return file_read_fd(arena, goods->fd, "the agent's output", OUTPUT_BYTES_MAX, &errand->output, error);
+}
+
+/* A refusal of the request itself would come again. So would a stream that was cut, and to buy it anew would be to pay
+ * twice. What came of it is kept, since it was paid for. */
+static enum status take_goods(struct errand *errand, const struct wish *wish, const struct goods *goods,
+                              struct error *error)
+{
+    const struct error *trouble = &goods->trouble;
+    unsigned code = goods->status_code;
+
+    if (code / 100 == 2)
+        TRY(read_output(errand, goods, error));
+    if (trouble->status == OK && code / 100 == 2)
+        return buyer_finish(&errand->run->orchestrator->buyer, errand->run->arena, wish, goods, error);
+    errand->is_hopeless = code < 500 && code != 402 && code != 408 && code != 409 && code != 429;
+    if (trouble->status == OK)
+        return FAIL(error, ERR_REMOTE, "BAD_REPLY", "the agent answered with HTTP status %u", code);
+    errand->attempt.is_blamed = !error_is(trouble, "LIMIT_REACHED") && !goods->was_abandoned;
+    return (*error = *trouble).status;
 }
 
 static enum status fetch(void *context, struct error *error)
@@ -154,7 +160,8 @@ static enum status fetch(void *context, struct error *error)
 
     enum status status = buyer_fetch(&errand->run->orchestrator->buyer, arena, &wish, &goods, error);
     errand->attempt.is_blamed = status != ERR_DENIED && status != ERR_REVERTED;
-    errand->is_hopeless = status != OK && (is_lasting(status) || error_is(error, "PAID_BUT_REFUSED"));
+    errand->is_hopeless = status != OK && (is_lasting(error) || error_is(error, "PAID_BUT_REFUSED") ||
+                                           error_is(error, "REPLY_TOO_LARGE"));
     TRY(status);
     /* A reply that was on disk from before a restart took no time that can be known. */
     errand->attempt.latency_ms = goods.is_repeat ? 0 : clock_monotonic_ms() - started_ms + 1;

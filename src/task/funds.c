@@ -221,8 +221,8 @@ enum status funds_recover(const struct market *market, struct arena *arena, stru
         TRY_IN(rescue_task(&rescue, now_s, error), error, "task %s", hash_format(ids[i]).text);
 
         struct time_text again = time_format(rescue.again_s);
-        json_push(tasks, json_make(arena, "{ss ss ss sO ss?}", "task_id", hash_format(ids[i]).text, "vault_status",
-                                   VAULT_STATUS_NAMES[rescue.task.status], "held",
+        json_push(tasks, json_make(arena, "{ss sb ss sO ss?}", "task_id", hash_format(ids[i]).text, "open",
+                                   rescue.task.status == VAULT_OPEN, "held",
                                    amount_format(rescue.task.held, network->token.asset).text, "transactions",
                                    rescue.transactions, "again_at", rescue.again_s != 0 ? again.text : NULL));
     }

@@ -7,7 +7,7 @@
 #include "codec/json.h"
 #include "codec/times.h"
 
-enum { BATCH_AGENTS = 32, BATCHES_MAX = 8, PROBE_MS = 3000 };
+enum { BATCH_AGENTS = 32, SCANNED_AGENTS_MAX = 1024, BATCHES_MAX = 8, PROBE_MS = 3000 };
 
 #define X402_BITS (PROTOCOL_BIT(PROTOCOL_X402) | PROTOCOL_BIT(PROTOCOL_X402_V1))
 #define UNLIMITED ((struct amount){~AMOUNT_ZERO.units})
@@ -92,16 +92,32 @@ static const char *make_line(const struct search *search, const struct vacancy *
     return choose_route(market->network, agent, vacancy->is_relayed, &out->kind);
 }
 
-static void consider(const struct search *search, const struct vacancy *vacancy, const struct candidate *candidate,
+/* NULL if its origin has not been asked. */
+static const struct probe *find_probe(const struct search *search, const char *endpoint)
+{
+    const char *origin = http_url_origin(search->arena, endpoint);
+    const struct probe *known = search->probes;
+
+    while (known != NULL && !text_equal(known->origin, origin))
+        known = known->next;
+    return known;
+}
+
+/* Gives whether it joined the pool. */
+static bool consider(const struct search *search, const struct vacancy *vacancy, const struct candidate *candidate,
                      struct pool *pool)
 {
     struct applicant applicant = {.score = candidate->score, .rank = pool->count};
     const char *refusal = make_line(search, vacancy, &candidate->manifest, &applicant.line);
+    const struct probe *known = find_probe(search, candidate->manifest.endpoint);
 
+    if (refusal == NULL && known != NULL && known->failure != NULL)
+        refusal = text_format(search->arena, "cannot be reached: %s", known->failure);
     if (refusal != NULL)
         pool->refusal = text_format(search->arena, "%s %s", address_format(applicant.line.agent).text, refusal);
     else
         pool->items[pool->count++] = applicant;
+    return refusal == NULL;
 }
 
 static int by_score(const void *left, const void *right)
@@ -126,24 +142,45 @@ static struct need need_of(const struct search *search, const struct vacancy *va
                          .now_s = clock_now_s()};
 }
 
+/* Adds up to a batch of the best that can be hired, and lowers the need's price to below all of theirs. It looks
+ * further down the list if those that cannot be hired have filled the batch. */
+static enum status gather_batch(const struct search *search, const struct vacancy *vacancy, struct need *need,
+                                struct pool *out, bool *out_is_full, struct error *error)
+{
+    static const size_t DEPTHS[] = {BATCH_AGENTS, SCANNED_AGENTS_MAX};
+    const struct need asked = *need;
+    size_t first = out->count;
+    bool has_more = true;
+
+    *out_is_full = false;
+    for (size_t i = 0; i < COUNT_OF(DEPTHS) && has_more && !*out_is_full; i++) {
+        struct candidate *found;
+        size_t count;
+
+        TRY(registry_select(search->hiring->registry, search->arena, &asked, DEPTHS[i], &found, &count, error));
+        has_more = count == DEPTHS[i];
+        out->count = first;
+        for (size_t j = 0; j < count && !*out_is_full; j++) {
+            if (consider(search, vacancy, &found[j], out))
+                need->price_max =
+                    amount_smaller(need->price_max, amount_less(found[j].manifest.price, amount_from_units(1)));
+            *out_is_full = out->count == first + BATCH_AGENTS;
+        }
+    }
+    return OK;
+}
+
 /* The best, then the best of those that are cheaper than all of them, and so on. Any other that fitted would have a
  * worse score than one of these, and cost no less. */
 static enum status gather_by_tags(const struct search *search, const struct vacancy *vacancy, struct pool *out,
                                   struct error *error)
 {
     struct need need = need_of(search, vacancy);
-    size_t count = BATCH_AGENTS;
+    bool is_full = true;
 
     out->items = ARENA_NEW(search->arena, struct applicant, (size_t)BATCHES_MAX * BATCH_AGENTS);
-    for (size_t batch = 0; batch < BATCHES_MAX && count == BATCH_AGENTS; batch++) {
-        struct candidate *found;
-
-        TRY(registry_select(search->hiring->registry, search->arena, &need, BATCH_AGENTS, &found, &count, error));
-        for (size_t i = 0; i < count; i++) {
-            consider(search, vacancy, &found[i], out);
-            need.price_max = amount_smaller(need.price_max, amount_less(found[i].manifest.price, amount_from_units(1)));
-        }
-    }
+    for (size_t batch = 0; batch < BATCHES_MAX && is_full; batch++)
+        TRY(gather_batch(search, vacancy, &need, out, &is_full, error));
     qsort(out->items, out->count, sizeof *out->items, by_score);
     return OK;
 }
@@ -184,6 +221,7 @@ static enum status gather(const struct search *search, const struct vacancy *vac
     for (size_t i = 0; i < out->count; i++) {
         struct address named = i == 0 ? vacancy->agent : vacancy->fallback;
 
+        out->of[i] = (struct pool){0};
         TRY(address_is_zero(named) ? gather_by_tags(search, vacancy, &out->of[i], error)
                                    : gather_one(search, vacancy, named, &out->of[i], error));
     }
@@ -241,66 +279,49 @@ static enum status fail_vacant(const struct search *search, const struct vacancy
 }
 
 /* Any answer is a sign of life, but for a proxy's word that there is nobody behind it. Nothing of the task is sent. */
-static enum status probe(struct search *search, const char *endpoint, const char **out_failure, struct error *error)
+static enum status probe(struct search *search, const char *endpoint, struct error *error)
 {
     const char *origin = http_url_origin(search->arena, endpoint);
-    struct probe *known = search->probes;
+    struct probe *known = ARENA_NEW(search->arena, struct probe, 1);
+    struct http_call call = {.service = "its endpoint",
+                             .method = "HEAD",
+                             .url = text_format(search->arena, "%s/health", origin),
+                             .guard = search->hiring->guard,
+                             .timeout_ms = PROBE_MS};
+    struct http_result reply;
+    enum status status = http_fetch(search->hiring->market->chain.http, search->arena, &call, &reply, error);
 
-    while (known != NULL && !text_equal(known->origin, origin))
-        known = known->next;
-    if (known == NULL) {
-        struct http_call call = {.service = "its endpoint",
-                                 .method = "HEAD",
-                                 .url = text_format(search->arena, "%s/health", origin),
-                                 .guard = search->hiring->guard,
-                                 .timeout_ms = PROBE_MS};
-        struct http_result reply;
-        enum status status = http_fetch(search->hiring->market->chain.http, search->arena, &call, &reply, error);
-
-        if (status == ERR_STOPPED)
-            return status;
-        if (status == OK && reply.status_code >= 502 && reply.status_code <= 504)
-            status = FAIL(error, ERR_UNREACHABLE, "UNREACHABLE", "its endpoint has the status %u", reply.status_code);
-        known = ARENA_NEW(search->arena, struct probe, 1);
-        *known = (struct probe){origin, status == OK ? NULL : text_format(search->arena, "%s", error->detail),
-                                search->probes};
-        search->probes = known;
-        search->dead_count += status != OK;
-    }
-    *out_failure = known->failure;
+    if (status == ERR_STOPPED)
+        return status;
+    if (status == OK && reply.status_code >= 502 && reply.status_code <= 504)
+        status = FAIL(error, ERR_UNREACHABLE, "UNREACHABLE", "its endpoint has the status %u", reply.status_code);
+    *known =
+        (struct probe){origin, status == OK ? NULL : text_format(search->arena, "%s", error->detail), search->probes};
+    search->probes = known;
+    search->dead_count += status != OK;
     return OK;
 }
 
-/* Clears `out_is_alive` if one of the pick is struck off. */
-static enum status vet(struct search *search, struct pools *pools, struct pick pick, bool *out_is_alive,
-                       struct error *error)
+static enum status vet(struct search *search, struct pick pick, struct error *error)
 {
-    for (size_t i = 0; i < pools->count && search->dead_count < DEAD_AGENTS_MAX; i++) {
-        struct pool *pool = &pools->of[i];
-        const char *failure;
-
-        INVARIANT(pick.of[i] != NULL);
-        TRY(probe(search, pick.of[i]->line.endpoint, &failure, error));
-        if (failure == NULL)
-            continue;
-        *out_is_alive = false;
-        pool->refusal = text_format(search->arena, "%s cannot be reached: %s",
-                                    address_format(pick.of[i]->line.agent).text, failure);
-        pool->count--;
-        for (size_t at = (size_t)(pick.of[i] - pool->items); at < pool->count; at++)
-            pool->items[at] = pool->items[at + 1];
+    for (size_t i = 0; i < COUNT_OF(pick.of) && search->dead_count < DEAD_AGENTS_MAX; i++) {
+        if (pick.of[i] != NULL && find_probe(search, pick.of[i]->line.endpoint) == NULL)
+            TRY(probe(search, pick.of[i]->line.endpoint, error));
     }
     return OK;
 }
 
-/* One round. A step that nobody can fill gets its fault, and is left out of later rounds. */
+/* One round, which is settled unless it finds an agent dead. A step that nobody can fill gets its fault, and is left
+ * out of later rounds. */
 static enum status choose(struct search *search, const struct draft *draft, struct pools *pools, struct pick *picks,
                           struct amount *out_least, bool *out_is_settled, struct error *error)
 {
     struct amount budget = search->hiring->order->budget;
     struct amount least = AMOUNT_ZERO;
+    size_t dead_before = search->dead_count;
 
     for (size_t i = 0; i < draft->step_count; i++) {
+        TRY(gather(search, &draft->vacancies[i], &pools[i], error));
         picks[i] = pick_from(&pools[i], UNLIMITED, true);
         least = plus(least, picks[i].cost);
         if (picks[i].of[0] == NULL && pools[i].count > 0) {
@@ -309,7 +330,6 @@ static enum status choose(struct search *search, const struct draft *draft, stru
         }
     }
     *out_least = least;
-    *out_is_settled = true;
 
     struct amount spare = amount_less(budget, least);
     for (size_t i = 0; i < draft->step_count; i++) {
@@ -317,8 +337,9 @@ static enum status choose(struct search *search, const struct draft *draft, stru
 
         picks[i] = pick_from(&pools[i], allowance, false);
         spare = amount_less(allowance, picks[i].cost);
-        TRY(vet(search, &pools[i], picks[i], out_is_settled, error));
+        TRY(vet(search, picks[i], error));
     }
+    *out_is_settled = search->dead_count == dead_before;
     return OK;
 }
 
@@ -332,10 +353,8 @@ enum status hiring_fill(const struct hiring *hiring, struct arena *arena, const 
     struct amount least = AMOUNT_ZERO;
     bool is_settled = false;
 
-    for (size_t i = 0; i < draft->step_count; i++) {
+    for (size_t i = 0; i < draft->step_count; i++)
         pools[i].count = draft->vacancies[i].is_sound ? draft->steps[i].line_count : 0;
-        TRY(gather(&search, &draft->vacancies[i], &pools[i], error));
-    }
     while (!is_settled && search.dead_count < DEAD_AGENTS_MAX)
         TRY(choose(&search, draft, pools, picks, &least, &is_settled, error));
     if (!is_settled)

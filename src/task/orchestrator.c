@@ -29,10 +29,18 @@ enum status worker_start(struct worker *worker, void *(*work)(void *context), vo
     return worker->is_started ? OK : FAIL_SYSTEM(error, "cannot start a thread");
 }
 
-bool is_lasting(enum status status)
+bool is_short_of_gas(const struct error *failure)
 {
-    return status == ERR_INPUT || status == ERR_TOO_LARGE || status == ERR_CONFLICT || status == ERR_DENIED ||
-           status == ERR_REVERTED;
+    return error_is(failure, "NOT_ENOUGH_GAS") || error_is(failure, "FEE_ABOVE_CEILING") ||
+           error_is(failure, "GAS_BUDGET_EXCEEDED");
+}
+
+bool is_lasting(const struct error *failure)
+{
+    enum status status = failure->status;
+
+    return !is_short_of_gas(failure) && (status == ERR_INPUT || status == ERR_TOO_LARGE || status == ERR_CONFLICT ||
+                                         status == ERR_DENIED || status == ERR_REVERTED);
 }
 
 static void close_orchestrator(void *object)

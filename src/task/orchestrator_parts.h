@@ -55,7 +55,9 @@ MUST_USE enum status orchestrator_load(const struct orchestrator *orchestrator, 
 /* With a folder of its own, which the arena removes. Only with a brain. */
 MUST_USE enum status orchestrator_adviser(const struct orchestrator *orchestrator, struct arena *arena,
                                           struct adviser *out, struct error *error);
+/* Whether the orchestrator's account cannot pay for gas just now, which its operator or time will mend. */
+bool is_short_of_gas(const struct error *failure);
 /* Whether a failure would be the same if it were tried again. */
-bool is_lasting(enum status status);
+bool is_lasting(const struct error *failure);
 
 #endif

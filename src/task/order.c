@@ -121,9 +121,12 @@ static const char *find_mismatch(struct arena *arena, struct asset token, const 
 }
 
 enum status order_check_plan(struct arena *arena, struct asset token, const struct task_order *order,
-                             const struct plan *plan, struct error *error)
+                             const struct plan *plan, int64_t now_s, struct error *error)
 {
-    const char *mismatch = find_mismatch(arena, token, order, plan);
+    enum { CLOCK_SKEW_S = 300 };
+    const char *mismatch = plan->approve_by_s > now_s + order->approve_within_s + CLOCK_SKEW_S
+                               ? "could be started later than was asked"
+                               : find_mismatch(arena, token, order, plan);
 
     if (mismatch == NULL)
         return OK;

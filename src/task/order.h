@@ -23,9 +23,9 @@ json_t *order_to_json(struct arena *arena, struct asset token, const struct task
 struct hash order_hash(struct arena *arena, struct asset token, const struct task_order *order);
 
 bool order_trusts(const struct task_order *order, struct address agent);
-/* That a node's plan keeps to the order: its budget, its agents, its limits and its steps, with no relay that was not
- * asked for. Otherwise ERR_REMOTE, with the code PLAN_MISMATCH. */
+/* That a node's plan keeps to the order: its budget, its agents, its limits, its time and its steps, with no relay that
+ * was not asked for. Otherwise ERR_REMOTE, with the code PLAN_MISMATCH. */
 MUST_USE enum status order_check_plan(struct arena *arena, struct asset token, const struct task_order *order,
-                                      const struct plan *plan, struct error *error);
+                                      const struct plan *plan, int64_t now_s, struct error *error);
 
 #endif

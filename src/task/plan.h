@@ -68,7 +68,7 @@ MUST_USE enum status plan_read(struct arena *arena, struct asset token, const ch
                                struct error *error);
 struct vault_plan plan_for_vault(struct arena *arena, const struct plan *plan);
 
-/* It is a plain word, which is safe to show anywhere. */
+/* It is a plain word, with no space in it. */
 MUST_USE enum status step_id_read(struct field field, const char **out, struct error *error);
 /* The index of the step with that id, or `count`. */
 size_t steps_find(const struct plan_step *steps, size_t count, const char *id);

@@ -1,4 +1,4 @@
-/* A task's receipt, which is made from the chain's logs alone but for the hash of a relayed payment. */
+/* A task's receipt, which is made from the chain's logs alone. */
 #include "task/run.h"
 
 #include "chain/channel.h"
@@ -95,7 +95,7 @@ static enum status find_relayed(const struct run *run, size_t line, struct event
     *out = (struct event_logs){0};
     TRY(buyer_find_fate(&orchestrator->buyer, run->arena, run_request_id(run->arena, &run->task.plan, line), &fate,
                         &transaction, error));
-    if (fate != FATE_PAID || hash_is_zero(transaction))
+    if (fate != FATE_PAID)
         return OK;
 
     enum status status = eth_receipt(orchestrator->market.chain, run->arena, transaction, &receipt, error);

@@ -57,7 +57,7 @@ static enum status lock_funds(struct run *run, struct error *error)
         return OK;
     if (status == OK)
         return FAIL(error, ERR_REMOTE, "BAD_REPLY", "the chain does not show the task that it has just created");
-    if (status == ERR_STOPPED || (!is_lasting(status) && now_s <= terms.deadline_s))
+    if (status == ERR_STOPPED || (!is_lasting(&failure) && now_s <= terms.deadline_s))
         return (*error = failure).status;
     error_set(error, status, "FUNDS_NOT_LOCKED", "the vault did not lock the funds, so nothing ran: %s",
               failure.detail);

@@ -27,21 +27,21 @@ static enum status check_own_side(const struct run *run, struct error *error)
         return FAIL(error, ERR_STOPPED, "TASK_ENDED", "the task is no longer open");
 
     enum status status = wallet_client_account(market->wallet, run->arena, &account, error);
-    return is_lasting(status) ? OK : status;
+    return status != OK && is_lasting(error) ? OK : status;
 }
 
 static enum status note_failure(struct errand *errand, const struct error *failure, struct error *error)
 {
     struct attempt *attempt = &errand->attempt;
 
-    if (failure->status == ERR_SYSTEM || failure->status == ERR_PENDING)
+    if (failure->status == ERR_SYSTEM || failure->status == ERR_PENDING || is_short_of_gas(failure))
         return (*error = *failure).status;
     TRY(check_own_side(errand->run, error));
     attempt->failures++;
     attempt->problem = problem_of(errand->run->arena, failure);
     if (errand->is_hopeless || attempt->failures >= STEP_TRIES_MAX)
         attempt->state = ATTEMPT_FAILED;
-    TRY(save(errand, NULL, error));
+    TRY(save(errand, errand->output.length > 0 ? &errand->output : NULL, error));
     return attempt->state == ATTEMPT_FAILED ? OK : stop_or_sleep(FIRST_BACKOFF_MS << (attempt->failures - 1), error);
 }
 
@@ -67,7 +67,7 @@ static enum status pay_directly(struct errand *errand, struct error *error)
         errand->attempt.state = ATTEMPT_DELIVERED;
         return save(errand, NULL, error);
     }
-    if (!is_lasting(status))
+    if (!is_lasting(&failure))
         return (*error = failure).status;
     errand->is_hopeless = true;
     errand->attempt.is_blamed = false;

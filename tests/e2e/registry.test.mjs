@@ -216,6 +216,8 @@ test("a job's outcome counts by itself, and its client adds the rating", async (
 
 test("a gate lists itself, and its buyer rates a transfer and a channel", async (t) => {
   const seller = dev.address("seller");
+  const wordy = ["--exec", "true", "--price", "1", "--capabilities", "a", "--description", "word ".repeat(500)];
+  assert.equal((await dev.refusal("seller", ["gate", "--listen", "127.0.0.1:0", ...wordy])).code, "MANIFEST_TOO_LARGE");
   const gate = await startGate(t, dev, ["--exec", "wc -w", "--price", "0.02", "--capabilities", "Counting"]);
   await gate.process.logged(/is in the registry/);
   const [agent] = (await search({ capability: "counting" })).agents;

@@ -82,7 +82,9 @@ test("the readers take a page's words, the deep one follows its links, and both 
 });
 
 test("the reporter writes a stranger's text as text", async () => {
-  const { stdout } = await work("reporter", { results: { found: { rows: [{ name: "a|b", link: "[x](y)<img>" }] } } });
+  const { stdout } = await work("reporter", {
+    results: { sum: 0.1 + 0.2, found: { rows: [{ name: "a|b", link: "[x](y)<img>" }] } },
+  });
 
   assert.ok(stdout.includes("| a\\|b | \\[x\\](y)\\<img\\> |"), stdout);
 });

@@ -136,6 +136,16 @@ test("the score picks the agent, within the budget and the user's trust, and pas
   ]);
 });
 
+test("a crowd of cheaper agents that cannot be paid or reached does not hide one that can", async (t) => {
+  for (let i = 0; i < 40; i++) {
+    await desk.listed({ capabilities: ["crowded"], protocols: ["mpp-charge"] });
+    await desk.listed({ capabilities: ["crowded"], endpoint: `${dev.nowhere}/${i}` });
+  }
+  const good = await desk.direct(t, undefined, { capabilities: ["crowded"], price: "0.5" });
+
+  assert.deepEqual(agentsOf(await chosen([wanting("work", ["crowded"])])), [good.address]);
+});
+
 test("silence is not consent: a plan waits, and expires, unless the user opts in under a Pact", async (t) => {
   const agent = await desk.direct(t);
   const steps = [stepFor("work", agent)];

@@ -1,9 +1,12 @@
 // Running a plan: each way to pay, and each way for a step to fail. The token is USDC's bytecode.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { startDev, startUsdcChain } from "../support/dev.mjs";
-import { startGate, startUpstream } from "../support/gate.mjs";
+import { decode, startGate, startUpstream } from "../support/gate.mjs";
 import { startOfficialFacilitator } from "../support/official-facilitator.mjs";
 import { gate } from "../support/proxy.mjs";
 import { request } from "../support/rest.mjs";
@@ -74,24 +77,13 @@ test("steps run side by side, get their inputs' results, and are paid by x402, s
     const { jobs, successes, quality } = await reputationOf(agent);
     assert.deepEqual([jobs, successes, quality], [1, 1, null]);
   }
-  const again = await dev.refusal("user", [
-    "registry",
-    "feedback",
-    x402.address,
-    `task:${task.task_id}:1`,
-    "--rating",
-    "5",
-  ]);
-  assert.equal(again.code, "ALREADY_RATED");
-  const stranger = await dev.refusal("buyer", [
-    "registry",
-    "feedback",
-    x402.address,
-    `task:${task.task_id}:1`,
-    "--rating",
-    "5",
-  ]);
-  assert.equal(stranger.code, "NOT_THE_PAYER");
+
+  const rating = ["registry", "feedback", x402.address, `task:${task.task_id}:1`, "--rating", "2"];
+  assert.equal((await dev.refusal("buyer", rating)).code, "NOT_THE_PAYER");
+  assert.equal((await dev.refusal("orchestrator", rating)).code, "ALREADY_RATED");
+  const { jobs, quality, volume } = (await dev.json("user", rating)).reputation;
+  assert.deepEqual([jobs, quality, volume], [1, 2, "0.05"]);
+  assert.equal((await dev.refusal("user", rating)).code, "ALREADY_RATED");
 });
 
 test("an unmodified @x402/express seller, on the official facilitator, is paid from the vault", async (t) => {
@@ -187,6 +179,97 @@ test("a stream cannot cost more than its line", async (t) => {
 
   const task = await complete([stepFor("endless", endless)]);
   assert.deepEqual([task.status, task.spent, task.steps[0].lines[0].problem.code], ["Failed", "0.1", "LIMIT_REACHED"]);
+});
+
+test("a stream that times out costs what came, which can be read, and its agent is not blamed", async (t) => {
+  const trickle = (_, response) => {
+    const timer = setInterval(() => response.write("drop\n"), 400);
+    response.once("close", () => clearInterval(timer));
+  };
+  const slow = await desk.gated(t, "deep-reader", trickle, {
+    price: "0.001",
+    flags: ["--unit", "line", "--units-max", "40"],
+  });
+
+  const task = await complete([stepFor("slow", slow, { timeout: "2s" })]);
+  const { whole, base64 } = await desk.json("task", "output", task.task_id, "slow");
+  assert.deepEqual([task.status, whole, slow.upstream.calls.length], ["Failed", false, 1]);
+  assert.equal(units(task.spent), units("0.001") * BigInt(atob(base64).trim().split("\n").length));
+  assert.equal((await reputationOf(slow)).jobs, 0);
+});
+
+test("an output that is too large is not asked for again", async (t) => {
+  const wordy = await desk.direct(t, (_, response) => response.end(Buffer.alloc(300_000)));
+
+  const task = await complete([stepFor("wordy", wordy)]);
+  assert.deepEqual([task.status, task.spent, wordy.calls().length], ["Failed", "0", 1]);
+});
+
+test("a plan with the most lines runs, and one with more is refused", async (t) => {
+  const agent = await desk.gated(t, "oracle", undefined, { price: "0.01" });
+  const steps = (count) => Array.from({ length: count }, (_, i) => stepFor(`s${i}`, agent));
+
+  assert.equal((await desk.refusal(...desk.order(steps(33)))).code, "BAD_PLAN");
+  assert.equal((await complete(steps(32))).spent, "0.32");
+});
+
+test("an agent that has answered is paid, though the orchestrator is out of gas for a while", async (t) => {
+  const address = dev.address("orchestrator");
+  const value = await dev.chain.getBalance({ address });
+  const agent = await desk.direct(t, async (_, response) => {
+    await dev.chain.setBalance({ address, value: 0n });
+    response.end("done");
+  });
+  const audit = await desk.audit();
+  const begun = await desk.begin([stepFor("work", agent)]);
+
+  await until("the node to lack gas", () =>
+    readFileSync(join(dev.folder, "logs/node.log"), "utf8").includes("NOT_ENOUGH_GAS"),
+  );
+  await dev.chain.setBalance({ address, value });
+  assert.deepEqual([(await audit(begun)).status, await agent.earned()], ["Completed", units("0.01")]);
+});
+
+/** It delivers for any payment, names a transaction that is not that payment, and leaves the settling to the test. */
+async function trustingSeller(t) {
+  const account = privateKeyToAccount(generatePrivateKey());
+  const shop = shopOn(dev, account.address);
+  const encode = (value) => btoa(JSON.stringify(value));
+  const [transaction] = (await dev.chain.getBlock()).transactions;
+  const { open, passed } = gate();
+  const { url } = await startUpstream(t, ({ headers }, response) => {
+    const offer = { x402Version: 2, resource: { url }, accepts: [shop.requirements] };
+    if (!headers["payment-signature"]) return response.writeHead(402, { "Payment-Required": encode(offer) }).end();
+    response.setHeader("Payment-Response", encode({ success: true, transaction })).end("on trust");
+    return open({
+      x402Version: 2,
+      paymentPayload: decode(headers["payment-signature"]),
+      paymentRequirements: shop.requirements,
+    });
+  });
+  return { ...(await desk.listed({ endpoint: url, price: "0.25" }, account)), shop, payment: passed };
+}
+
+test("a seller that answers first, and settles a little later, is paid", async (t) => {
+  const seller = await trustingSeller(t);
+  const facilitator = await seller.shop.facilitator(t);
+  const audit = await desk.audit();
+  const begun = await desk.begin([stepFor("work", seller)]);
+
+  await until("the step", async () => (await desk.show(begun)).steps[0].status === "Completed");
+  await sleep(1000);
+  assert.equal((await facilitator.settle(await seller.payment)).success, true);
+  assert.equal((await audit(begun)).spent, "0.25");
+});
+
+test("a relayed payment is not taken to be paid on its seller's word", async (t) => {
+  const seller = await trustingSeller(t);
+  const audit = await desk.audit();
+  const begun = await desk.begin([stepFor("work", seller, { relay: true })]);
+
+  await until("the task's end", async () => (await desk.show(begun)).status === "Completed");
+  await dev.warp(3600);
+  assert.deepEqual([(await audit(begun)).refunded, await seller.earned()], ["0.25", 0n]);
 });
 
 test("a relayed payment that its seller never takes goes back to the user, once it has expired", async (t) => {

@@ -28,7 +28,7 @@ static void check_draft(struct arena *arena, json_t *json)
 
     draft_read(field_root(arena, json, ""), TOKEN, &faults, &draft);
     if (json_array_size(faults.list) == 0)
-        INVARIANT(draft.step_count > 0 && draft.line_count <= PLAN_LINES_MAX &&
+        INVARIANT(draft.step_count > 0 && draft.line_count <= DRAFT_LINES_MAX &&
                   steps_in_cycles(draft.steps, draft.step_count) == 0);
 }
 
