@@ -62,7 +62,7 @@ enum status by_transfer_plan(struct courier *courier, struct error *error)
                                                  .payee = quote->payee,
                                                  .value = u256_from_amount(quote->price),
                                                  .nonce = is_mpp ? mpp_nonce(arena, quote->terms) : hash_random()};
-    if (is_on_vault) {
+    if (bargain != NULL && is_on_vault) {
         purchase->payment.payer = market->network->vault;
         purchase->payment.nonce = vault_line_nonce(arena, bargain->task_id, bargain->line);
     }

@@ -140,19 +140,19 @@ static enum status add_list(const struct cli *cli, enum option option, json_t *q
 
 enum status run_registry_search(struct cli *cli, struct error *error)
 {
-    static const enum option PLAIN[] = {OPTION_PRICE_MAX, OPTION_PROTOCOL, OPTION_REPUTATION_MIN, OPTION_CURSOR,
+    static const enum option plain[] = {OPTION_PRICE_MAX, OPTION_PROTOCOL, OPTION_REPUTATION_MIN, OPTION_CURSOR,
                                         OPTION_LIMIT};
     json_t *query = json_make(cli->arena, "{sb}", "all", cli_has(cli, OPTION_ALL));
     struct market market;
     json_t *page;
 
-    for (size_t i = 0; i < COUNT_OF(PLAIN); i++) {
+    for (size_t i = 0; i < COUNT_OF(plain); i++) {
         struct field value;
 
-        if (!cli_has(cli, PLAIN[i]) && PLAIN[i] != OPTION_LIMIT)
+        if (!cli_has(cli, plain[i]) && plain[i] != OPTION_LIMIT)
             continue;
-        TRY(cli_value(cli, PLAIN[i], &value, error));
-        json_put(query, option_key(cli->arena, PLAIN[i]), value.value);
+        TRY(cli_value(cli, plain[i], &value, error));
+        json_put(query, option_key(cli->arena, plain[i]), value.value);
     }
     TRY(add_list(cli, OPTION_CAPABILITY, query, error));
     TRY(add_list(cli, OPTION_TRUSTED_AGENTS, query, error));

@@ -14,12 +14,12 @@ static bool has(struct field object, const char *key)
 
 static void write_score(FILE *out, struct field score)
 {
-    static const char *const PARTS[] = {"capability", "reputation", "price", "latency", "discovery"};
+    static const char *const parts[] = {"capability", "reputation", "price", "latency", "discovery"};
 
     (void)fprintf(out, "      score %.3f =", json_number_value(field_get(score, "total").value));
-    for (size_t i = 0; i < COUNT_OF(PARTS); i++)
-        (void)fprintf(out, "%s %s %.3f", i == 0 ? "" : " +", PARTS[i],
-                      json_number_value(field_get(score, PARTS[i]).value));
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        (void)fprintf(out, "%s %s %.3f", i == 0 ? "" : " +", parts[i],
+                      json_number_value(field_get(score, parts[i]).value));
     (void)fprintf(out, "\n");
 }
 

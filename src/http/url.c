@@ -127,10 +127,10 @@ bool http_url_is_confidential(struct arena *arena, const char *url)
 
 static void append_encoded(struct buffer *out, const char *text)
 {
-    static const char PLAIN[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~";
+    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~";
 
     for (const char *at = text; *at != '\0'; at++) {
-        if (strchr(PLAIN, *at) != NULL)
+        if (strchr(plain, *at) != NULL)
             buffer_append(out, (struct bytes){(const uint8_t *)at, 1});
         else
             buffer_format(out, "%%%02X", (unsigned)(unsigned char)*at);

@@ -26,14 +26,6 @@ enum status board_request(struct blob_remote node, struct arena *arena, const ch
     return OK;
 }
 
-enum status board_blame_node(enum status status, struct error *error)
-{
-    if (status == OK)
-        return OK;
-    return FAIL_HINT(error, ERR_REMOTE, "BAD_REPLY", "check node_url in the network file",
-                     "the node sent a reply that cannot be read: %s", error->detail);
-}
-
 enum status board_read_cursor(struct blob_remote node, struct arena *arena, const struct network *network, int64_t *out,
                               struct error *error)
 {

@@ -42,6 +42,12 @@ MUST_USE enum status board_post_decline(struct blob_remote node, struct arena *a
 MUST_USE enum status board_request(struct blob_remote node, struct arena *arena, const char *path, const json_t *body,
                                    struct field *out, struct error *error);
 /* Gives a field reader's failure as the node's. */
-MUST_USE enum status board_blame_node(enum status status, struct error *error);
+MUST_USE static inline enum status board_blame_node(enum status status, struct error *error)
+{
+    if (status == OK)
+        return OK;
+    return FAIL_HINT(error, ERR_REMOTE, "BAD_REPLY", "check node_url in the network file",
+                     "the node sent a reply that cannot be read: %s", error->detail);
+}
 
 #endif

@@ -12,14 +12,14 @@ enum { USUAL_LIMIT = 10, LIMIT_MAX = 25 };
 
 static enum status add_reputation(struct field reputation, struct asset token, json_t *out, struct error *error)
 {
-    static const char *const COUNTS[] = {"score", "capped_score", "jobs", "payers"};
+    static const char *const counts[] = {"score", "capped_score", "jobs", "payers"};
     struct amount volume;
 
-    for (size_t i = 0; i < COUNT_OF(COUNTS); i++) {
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
         int64_t number;
 
-        TRY(field_integer(field_get(reputation, COUNTS[i]), 0, INT64_MAX, &number, error));
-        json_put(out, COUNTS[i], json_make(reputation.arena, "I", (json_int_t)number));
+        TRY(field_integer(field_get(reputation, counts[i]), 0, INT64_MAX, &number, error));
+        json_put(out, counts[i], json_make(reputation.arena, "I", (json_int_t)number));
     }
     TRY(field_amount(field_get(reputation, "volume"), token, &volume, error));
     json_put(out, "volume", json_make(reputation.arena, "s", amount_format(volume, token).text));
@@ -29,7 +29,7 @@ static enum status add_reputation(struct field reputation, struct asset token, j
 /* All that the agent wrote goes in one fence. */
 static enum status describe_agent(struct field agent, struct asset token, json_t **out, struct error *error)
 {
-    static const char *const WRITTEN[] = {"name",   "description", "capabilities", "endpoint",
+    static const char *const written[] = {"name",   "description", "capabilities", "endpoint",
                                           "method", "unit",        "units_max",    "protocols"};
     struct arena *arena = agent.arena;
     json_t *about = json_make(arena, "{}");
@@ -38,9 +38,9 @@ static enum status describe_agent(struct field agent, struct asset token, json_t
 
     TRY(field_address(field_get(agent, "address"), &address, error));
     TRY(field_amount(field_get(agent, "price"), token, &price, error));
-    for (size_t i = 0; i < COUNT_OF(WRITTEN); i++) {
-        if (field_present(field_get(agent, WRITTEN[i])))
-            json_put(about, WRITTEN[i], field_get(agent, WRITTEN[i]).value);
+    for (size_t i = 0; i < COUNT_OF(written); i++) {
+        if (field_present(field_get(agent, written[i])))
+            json_put(about, written[i], field_get(agent, written[i]).value);
     }
     *out = json_make(arena, "{ss ss sO}", "address", address_format(address).text, "price",
                      amount_format(price, token).text, "about",

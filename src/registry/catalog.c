@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "codec/json.h"
 #include "codec/times.h"
 
@@ -116,16 +117,17 @@ static struct card *make_card(struct arena *arena, uint32_t number, const struct
     INVARIANT(json_object_update(json, manifest_to_document(arena, manifest, asset)) == 0);
     json_put(json, "live_until", json_make(arena, "s", time_format(manifest->live_until_s).text));
 
-    const char *members = json_compact(arena, json) + 1;
-    size_t length = strlen(members) - 1;
+    const char *object = json_compact(arena, json);
+    const char *members = text_format(arena, "%.*s", (int)strlen(object) - 2, object + 1);
+    size_t size = strlen(members) + 1;
     size_t tag_count = tags_count(manifest->capabilities);
-    struct card *card = calloc(1, sizeof *card + tag_count * sizeof(struct tag *) + length + 1);
+    struct card *card = calloc(1, sizeof *card + tag_count * sizeof(struct tag *) + size);
 
     INVARIANT(card != NULL);
     card->standing = *standing;
     card->rank = rank_of(reputation_of(&standing->all), number);
     card->tag_count = (uint32_t)tag_count;
-    card->text = memcpy((void *)&card->tags[tag_count], members, length);
+    card->text = memcpy((void *)&card->tags[tag_count], members, size);
     return card;
 }
 

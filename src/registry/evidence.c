@@ -132,7 +132,7 @@ static enum status find_job(struct inquest *inquest, struct error *error)
 
 static enum status find_payment(struct inquest *inquest, struct error *error)
 {
-    static enum status (*const FINDERS[])(struct inquest * inquest, struct error * error) = {
+    static enum status (*const finders[])(struct inquest * inquest, struct error * error) = {
         [PAYMENT_TRANSFER] = find_transfer,
         [PAYMENT_CHANNEL] = find_channel,
         [PAYMENT_TASK_LINE] = find_task_line,
@@ -145,7 +145,7 @@ static enum status find_payment(struct inquest *inquest, struct error *error)
     inquest->rating.block = inquest->confirmed_block = head.number - registry->network->confirmations;
     if (inquest->confirmed_block < registry->network->start_block)
         return unconfirmed(inquest, error);
-    TRY(FINDERS[inquest->name.kind](inquest, error));
+    TRY(finders[inquest->name.kind](inquest, error));
     if (address_equal(inquest->rating.payer, inquest->rating.agent) ||
         address_equal(inquest->signer, inquest->rating.agent))
         return FAIL(error, ERR_INPUT, "OWN_FEEDBACK", "an agent cannot rate itself");

@@ -58,9 +58,9 @@ static const char *const MIGRATIONS[] = {
 
 enum status agents_open(const char *path, struct db **out, struct error *error)
 {
-    static const struct db_schema SCHEMA = {"registry", MIGRATIONS, COUNT_OF(MIGRATIONS)};
+    static const struct db_schema schema = {"registry", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
-    return db_open(path, &SCHEMA, out, error);
+    return db_open(path, &schema, out, error);
 }
 
 #define SELECT_AGENTS "SELECT number, revision, address, issued_at_ms, live_until_s, signature, document FROM agents"

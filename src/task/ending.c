@@ -166,8 +166,9 @@ static enum status close_in_vault(struct run *run, struct error *error)
     TRY(run_reload(run, error));
     if (run->chain.status != VAULT_OPEN && run->chain.status != VAULT_NONE)
         return OK;
-    return status != OK ? (*error = failure).status
-                        : FAIL(error, ERR_REMOTE, "BAD_REPLY", "the chain does not show that the task has ended");
+    if (status != OK)
+        return (*error = failure).status;
+    return FAIL(error, ERR_REMOTE, "BAD_REPLY", "the chain does not show that the task has ended");
 }
 
 /* That all of its money is accounted for, as deep in the chain as the network asks. */

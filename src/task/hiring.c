@@ -147,18 +147,18 @@ static struct need need_of(const struct search *search, const struct vacancy *va
 static enum status gather_batch(const struct search *search, const struct vacancy *vacancy, struct need *need,
                                 struct pool *out, bool *out_is_full, struct error *error)
 {
-    static const size_t DEPTHS[] = {BATCH_AGENTS, SCANNED_AGENTS_MAX};
+    static const size_t depths[] = {BATCH_AGENTS, SCANNED_AGENTS_MAX};
     const struct need asked = *need;
     size_t first = out->count;
     bool has_more = true;
 
     *out_is_full = false;
-    for (size_t i = 0; i < COUNT_OF(DEPTHS) && has_more && !*out_is_full; i++) {
+    for (size_t i = 0; i < COUNT_OF(depths) && has_more && !*out_is_full; i++) {
         struct candidate *found;
         size_t count;
 
-        TRY(registry_select(search->hiring->registry, search->arena, &asked, DEPTHS[i], &found, &count, error));
-        has_more = count == DEPTHS[i];
+        TRY(registry_select(search->hiring->registry, search->arena, &asked, depths[i], &found, &count, error));
+        has_more = count == depths[i];
         out->count = first;
         for (size_t j = 0; j < count && !*out_is_full; j++) {
             if (consider(search, vacancy, &found[j], out))

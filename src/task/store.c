@@ -49,9 +49,9 @@ static const char *const MIGRATIONS[] = {
 
 enum status tasks_open(const char *path, struct db **out, struct error *error)
 {
-    static const struct db_schema SCHEMA = {"tasks", MIGRATIONS, COUNT_OF(MIGRATIONS)};
+    static const struct db_schema schema = {"tasks", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
-    return db_open(path, &SCHEMA, out, error);
+    return db_open(path, &schema, out, error);
 }
 
 static struct db_value json_value(struct arena *arena, const json_t *json)

@@ -65,7 +65,7 @@ static enum status roll_back(struct db_transaction *transaction, struct arena *a
 enum status vault_ledger_open(struct arena *arena, const char *folder, const struct network *network, struct rpc chain,
                               struct follower *out, struct error *error)
 {
-    static const struct db_schema SCHEMA = {"vault", MIGRATIONS, COUNT_OF(MIGRATIONS)};
+    static const struct db_schema schema = {"vault", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
     *out = (struct follower){.rpc = chain,
                              .contracts = {&network->vault, 1},
@@ -73,7 +73,7 @@ enum status vault_ledger_open(struct arena *arena, const char *folder, const str
                              .confirmations = network->confirmations,
                              .apply = apply,
                              .roll_back = roll_back};
-    TRY(db_open(path_join(arena, folder, "vault.db"), &SCHEMA, &out->db, error));
+    TRY(db_open(path_join(arena, folder, "vault.db"), &schema, &out->db, error));
     db_close_with(arena, out->db);
     return db_save_memory(out->db, error);
 }

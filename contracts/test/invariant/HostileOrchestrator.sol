@@ -68,12 +68,12 @@ contract HostileOrchestrator is Budget {
     }
 
     /// @dev External so that `step` can catch its revert.
-    function make(Move move, Plan memory plan, bytes calldata signature, uint256 line) external {
+    function make(Move move, Plan calldata plan, bytes calldata signature, uint256 line) external {
         seller = plan.lines[line].payee;
         uint128 price = plan.lines[line].price;
         uint128 amount = _roll(2) == 0 ? price : uint128(1 + _roll(2 * price));
-        if (move == Move.Alter) plan = _alter(plan, line);
-        if (move <= Move.Alter) _createWith(plan, signature);
+        if (move == Move.Alter) _createWith(_alter(plan, line), signature);
+        else if (move < Move.Alter) _createWith(plan, signature);
         else if (move <= Move.Forge) _pay(move, line, amount);
         else if (move <= Move.Reclaim) _useChannel(move, line, amount);
         else _leave(move, amount);
