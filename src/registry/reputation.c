@@ -1,7 +1,5 @@
 #include "registry/reputation.h"
 
-#include <inttypes.h>
-
 #include "codec/json.h"
 
 enum { NEWCOMER_REPUTATION = 50, UNRATED_QUALITY = 3, SLOW_MS = 10000, SEASONED_JOBS = 50, NEWCOMER_JOBS = 5 };
@@ -65,23 +63,43 @@ int reputation_of(const struct tally *tally)
     return (int)rounded(REPUTATION_MAX * (success + quality + speed + experience));
 }
 
+/* A search writes some 150 of these, so they do without printf. The number is not negative. */
+static void write_number(struct buffer *out, const char *before, int64_t number)
+{
+    uint8_t digits[20];
+    size_t start = sizeof digits;
+
+    do {
+        digits[--start] = (uint8_t)('0' + number % 10);
+        number /= 10;
+    } while (number > 0);
+    buffer_append(out, bytes_from_text(before));
+    buffer_append(out, (struct bytes){digits + start, sizeof digits - start});
+}
+
 void standing_write(struct buffer *out, const struct standing *standing, struct asset asset)
 {
     const struct tally *all = &standing->all;
     int64_t hundredths = rounded(100 * mean_quality(all));
 
-    buffer_format(out, "{\"score\":%d,\"capped_score\":%d,\"jobs\":%" PRId64 ",\"successes\":%" PRId64,
-                  reputation_of(all), reputation_of(&standing->capped), (int64_t)all->jobs, (int64_t)all->successes);
-    if (all->rated > 0)
-        buffer_format(out, ",\"quality\":%" PRId64 ".%02" PRId64, hundredths / 100, hundredths % 100);
-    else
+    write_number(out, "{\"score\":", reputation_of(all));
+    write_number(out, ",\"capped_score\":", reputation_of(&standing->capped));
+    write_number(out, ",\"jobs\":", (int64_t)all->jobs);
+    write_number(out, ",\"successes\":", (int64_t)all->successes);
+    if (all->rated > 0) {
+        write_number(out, ",\"quality\":", hundredths / 100);
+        write_number(out, hundredths % 100 < 10 ? ".0" : ".", hundredths % 100);
+    } else {
         buffer_append(out, bytes_from_text(",\"quality\":null"));
+    }
     if (all->timed > 0)
-        buffer_format(out, ",\"latency_ms\":%" PRId64, rounded(mean_latency_ms(all)));
+        write_number(out, ",\"latency_ms\":", rounded(mean_latency_ms(all)));
     else
         buffer_append(out, bytes_from_text(",\"latency_ms\":null"));
-    buffer_format(out, ",\"payers\":%" PRId64 ",\"volume\":\"%s\"}", standing->payers,
-                  amount_format(standing->volume, asset).text);
+    write_number(out, ",\"payers\":", standing->payers);
+    buffer_append(out, bytes_from_text(",\"volume\":\""));
+    buffer_append(out, bytes_from_text(amount_format(standing->volume, asset).text));
+    buffer_append(out, bytes_from_text("\"}"));
 }
 
 struct score score_of(const struct standing *standing, double matched, struct amount price, struct amount ceiling)
