@@ -99,7 +99,9 @@ struct delivery {
     struct receipt_header receipt;
     struct http_stream *stream;
     bool is_kept;
-    bool is_too_long; /* to be kept */
+    bool is_too_long;       /* to be kept */
+    int64_t declared_bytes; /* or -1 */
+    struct bytes last_byte; /* held back until the reply is kept, or the caller would have it whole before then */
 };
 
 static enum status begin_spooling(void *context, const struct http_result *head, struct error *error)
@@ -145,7 +147,8 @@ static enum status begin_streaming(void *context, const struct http_result *head
     struct visit *visit = delivery->visit;
 
     TRY(begin_spooling(delivery, head, error));
-    delivery->stream = deliver_begin(visit, &delivery->reply, declared_bytes(visit->arena, head), delivery->receipt);
+    delivery->declared_bytes = declared_bytes(visit->arena, head);
+    delivery->stream = deliver_begin(visit, &delivery->reply, delivery->declared_bytes, delivery->receipt);
     return OK;
 }
 
@@ -160,7 +163,9 @@ static enum status stream_piece(void *context, struct bytes piece, struct error 
     }
     if (delivery->is_kept)
         TRY(spool_write(delivery->reply.body, piece, error));
-    if (!http_stream_write(delivery->stream, piece) && !delivery->is_kept)
+    if (delivery->is_kept && piece.length > 0 && (int64_t)delivery->reply.body->size_bytes == delivery->declared_bytes)
+        delivery->last_byte = bytes_copy(delivery->visit->arena, (struct bytes){piece.data + --piece.length, 1});
+    if (piece.length > 0 && !http_stream_write(delivery->stream, piece) && !delivery->is_kept)
         return FAIL(error, ERR_CONFLICT, "CALLER_LEFT", "the caller has gone");
     return OK;
 }
@@ -199,6 +204,8 @@ enum status deliver_stream(struct visit *visit, struct sale *sale, struct receip
         keep_apology(visit, sale);
     else if (is_goods && status == OK)
         keep(visit, sale, delivery.reply);
+    if (status == OK && delivery.last_byte.length > 0)
+        (void)http_stream_write(delivery.stream, delivery.last_byte);
     if (status == OK)
         http_stream_close(delivery.stream);
     else if (delivery.stream != NULL)
