@@ -82,7 +82,6 @@ enum status erc8004_check_identity(const struct market *market, struct arena *ar
 static enum status make_registration(struct arena *arena, const struct network *network,
                                      const struct statement *statement, const char **out, struct error *error)
 {
-    unsigned x402 = PROTOCOL_BIT(PROTOCOL_X402) | PROTOCOL_BIT(PROTOCOL_X402_V1);
     struct manifest manifest = {.name = "", .description = ""};
     bool is_active = statement->document[0] != '\0';
     json_t *services = json_make(arena, "[]");
@@ -95,8 +94,8 @@ static enum status make_registration(struct arena *arena, const struct network *
     json_t *file =
         json_make(arena, "{ss ss ss sO sb sb s[s] sO}", "type",
                   "https://eips.ethereum.org/EIPS/eip-8004#registration-v1", "name", manifest.name, "description",
-                  manifest.description, "services", services, "x402Support", (manifest.protocols & x402) != 0, "active",
-                  is_active, "supportedTrust", "reputation", OWN_KEY, statement_to_json(arena, statement));
+                  manifest.description, "services", services, "x402Support", (manifest.protocols & PROTOCOLS_X402) != 0,
+                  "active", is_active, "supportedTrust", "reputation", OWN_KEY, statement_to_json(arena, statement));
     *out = wrap(arena, json_compact(arena, file));
     return OK;
 }

@@ -8,7 +8,7 @@
 #include "evm/field.h"
 #include "registry/registry.h"
 
-enum { USUAL_TIMEOUT_S = 60, UNITS_MAX = 1000000 };
+enum { USUAL_TIMEOUT_S = 60 };
 
 struct faults faults_make(struct arena *arena)
 {
@@ -169,7 +169,7 @@ static void read_vacancy(struct asset token, size_t line_count, struct vacancy *
     if (field_present(price_max))
         is_sound &= faults_note(faults, read_price_max(price_max, token, &out->price_max, fault));
     if (field_present(units_max))
-        is_sound &= faults_note(faults, field_integer(units_max, 1, UNITS_MAX, &out->units_max, fault));
+        is_sound &= faults_note(faults, field_integer(units_max, 1, MANIFEST_UNITS_MAX, &out->units_max, fault));
     if (field_present(relay))
         is_sound &= faults_note(faults, field_bool(relay, &out->is_relayed, fault));
     out->is_sound = is_sound && faults_note(faults, check_choosable(out, line_count, fault));

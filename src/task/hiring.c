@@ -9,7 +9,6 @@
 
 enum { BATCH_AGENTS = 32, SCANNED_AGENTS_MAX = 1024, BATCHES_MAX = 8, PROBE_MS = 3000 };
 
-#define X402_BITS (PROTOCOL_BIT(PROTOCOL_X402) | PROTOCOL_BIT(PROTOCOL_X402_V1))
 #define UNLIMITED ((struct amount){~AMOUNT_ZERO.units})
 
 struct applicant {
@@ -51,12 +50,12 @@ static const char *choose_route(const struct network *network, const struct mani
                                 enum line_kind *out)
 {
     bool is_stream = !text_equal(agent->unit, "request");
-    bool takes_transfers = !is_stream && (agent->protocols & (X402_BITS | PROTOCOL_BIT(PROTOCOL_MPP_CHARGE))) != 0;
+    bool takes_transfers = !is_stream && (agent->protocols & (PROTOCOLS_X402 | PROTOCOL_BIT(PROTOCOL_MPP_CHARGE))) != 0;
 
     *out = LINE_RELAY;
     if (is_relayed)
         return takes_transfers ? NULL : "takes no payment that can be relayed";
-    if (takes_transfers && (agent->protocols & X402_BITS) != 0)
+    if (takes_transfers && (agent->protocols & PROTOCOLS_X402) != 0)
         *out = LINE_X402;
     else if ((agent->protocols & PROTOCOL_BIT(PROTOCOL_MPP_SESSION)) != 0 && !network_lacks(network, "channel"))
         *out = LINE_SESSION;
