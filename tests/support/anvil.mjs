@@ -1,5 +1,9 @@
 // Runs a private chain for one test.
 import { spawn } from "node:child_process";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { foundry } from "./foundry.mjs";
 
 const START_TIMEOUT_MS = 30_000;
@@ -13,8 +17,22 @@ export async function startAnvil({ blockTime, timestamp, flags = [] } = {}) {
   if (blockTime) args.push("--block-time", String(blockTime));
   if (timestamp) args.push("--timestamp", String(timestamp));
 
-  const child = spawn(foundry("anvil"), args, { stdio: ["ignore", "pipe", "pipe"] });
-  const closed = new Promise((resolve) => child.once("close", resolve));
+  // anvil logs every request. A pipe would fill while the test waits for a synchronous child, and anvil would hang.
+  const folder = mkdtempSync(join(tmpdir(), "tallyrod-anvil-"));
+  const log = join(folder, "log");
+  const output = openSync(log, "w");
+  const child = spawn(foundry("anvil"), args, { stdio: ["ignore", output, output] });
+  closeSync(output);
+
+  let ending;
+  child.once("error", (error) => {
+    ending = `did not start: ${error.message}`;
+  });
+  const closed = new Promise((resolve) => child.once("close", (code, signal) => resolve(signal ?? code))).then(
+    (how) => {
+      ending ??= `ended with ${how} before it listened`;
+    },
+  );
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill);
   const stop = async () => {
@@ -24,30 +42,23 @@ export async function startAnvil({ blockTime, timestamp, flags = [] } = {}) {
   };
 
   try {
-    return { url: `http://${await listeningAddress(child)}`, stop };
+    return { url: `http://${await listeningAddress(log, () => ending)}`, stop };
   } catch (error) {
     await stop();
     throw error;
+  } finally {
+    rmSync(folder, { recursive: true });
   }
 }
 
-function listeningAddress(child) {
-  return new Promise((resolve, reject) => {
-    let output = "";
-    const fail = (cause) => reject(new Error(`anvil ${cause}\n${output}`));
-    const timer = setTimeout(fail, START_TIMEOUT_MS, `did not listen within ${START_TIMEOUT_MS} ms`).unref();
-    const read = (chunk) => {
-      output += chunk;
-      const match = output.match(/Listening on (\S+)\n/);
-      if (!match) return;
-      clearTimeout(timer);
-      // The pipes keep draining, since anvil logs every request and would block on a full one.
-      for (const pipe of [child.stdout, child.stderr]) pipe.off("data", read).resume();
-      resolve(match[1]);
-    };
-    child.stdout.on("data", read);
-    child.stderr.on("data", read);
-    child.once("error", (error) => fail(`did not start: ${error.message}`));
-    child.once("close", (code, signal) => fail(`ended with ${signal ?? code} before it listened`));
-  });
+async function listeningAddress(log, ending) {
+  const deadline = Date.now() + START_TIMEOUT_MS;
+  for (;;) {
+    const output = readFileSync(log, "utf8");
+    const match = output.match(/Listening on (\S+)\n/);
+    if (match) return match[1];
+    if (ending() || Date.now() > deadline)
+      throw new Error(`anvil ${ending() ?? `did not listen within ${START_TIMEOUT_MS} ms`}\n${output}`);
+    await sleep(10);
+  }
 }
