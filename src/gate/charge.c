@@ -44,7 +44,8 @@ static enum status insert_if_funded(struct entry entry, const struct visit *visi
     struct dues dues;
 
     TRY(sale_sum_dues(entry, sale->source, funds->since_ms, &dues, error));
-    if (!amount_is_zero(dues.reserved) || !amount_is_zero(dues.moving)) {
+    /* A balance that was read is checked even with no dues left: they may have been paid out of it just before. */
+    if (funds->is_known || !amount_is_zero(dues.reserved) || !amount_is_zero(dues.moving)) {
         funds->is_needed = !funds->is_known;
         if (funds->is_needed)
             return OK;

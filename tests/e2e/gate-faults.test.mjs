@@ -19,6 +19,7 @@ import {
   receiptIn,
   times,
 } from "../support/offers.mjs";
+import { gate as latch, startProxy } from "../support/proxy.mjs";
 import { scratchFile, until } from "../support/tallyrod.mjs";
 import { PRICE, shopOn } from "../support/x402.mjs";
 
@@ -66,6 +67,32 @@ for (const mode of MODES) {
     for (const reply of refused) assertRefused(reply, "insufficient_balance");
     await stall.assertTally(1, 1);
     assert.equal(await sent(), before + 1);
+  });
+
+  test(named("a payment that was checked just before another emptied the account is refused unrun"), async (t) => {
+    const [checked, emptied] = [latch(), latch()];
+    let reads = 0;
+    const provider = await startProxy(t, chain.url, async ({ json, forward }) => {
+      const reply = await forward();
+      if (
+        json.method === "eth_call" &&
+        JSON.stringify(json).includes(poor.address.slice(2).toLowerCase()) &&
+        !reads++
+      ) {
+        checked.open();
+        await emptied.passed;
+      }
+      return reply;
+    });
+    const poor = await shop.payer("0.25");
+    const stall = await open(t, "--rpc-url", provider);
+    const late = stall.pay(await stall.payment(poor));
+
+    await checked.passed;
+    assertGoods(await stall.pay(await stall.payment(poor)));
+    emptied.open();
+    assertRefused(await late, "insufficient_balance");
+    await stall.assertTally(1, 1);
   });
 
   test(named("50 payments at once all land, from a payer with exactly enough"), async (t) => {
