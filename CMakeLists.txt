@@ -28,7 +28,7 @@ foreach(folder IN LISTS FOLDERS)
     list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/src/cli/main.c)
     add_library(tallyrod_${folder} STATIC ${sources} ${checked})
     target_include_directories(tallyrod_${folder} PUBLIC src)
-    target_link_libraries(tallyrod_${folder} PUBLIC PkgConfig::jansson Threads::Threads INTERFACE ${below})
+    target_link_libraries(tallyrod_${folder} PUBLIC PkgConfig::jansson Threads::Threads m INTERFACE ${below})
     if(PACKAGES_OF_${folder})
         pkg_check_modules(${folder} REQUIRED IMPORTED_TARGET ${PACKAGES_OF_${folder}})
         target_link_libraries(tallyrod_${folder} PRIVATE PkgConfig::${folder})
@@ -40,6 +40,8 @@ target_link_libraries(tallyrod_${FIRST_FOLDER_WITH_EMBEDDED_FILES} INTERFACE tal
 add_executable(tallyrod src/cli/main.c)
 target_link_libraries(tallyrod PRIVATE tallyrod_cli)
 add_dependencies(tallyrod foundry_links)
+
+include(cmake/sandbox.cmake)
 
 if(TALLYROD_TESTS)
     add_subdirectory(tests)

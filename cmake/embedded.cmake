@@ -1,9 +1,10 @@
-# The library behind src/base/embedded.h: the compiled contracts, every file under examples/, and the node's
-# OpenAPI document.
+# The library behind src/base/embedded.h: the compiled contracts, the examples that the local chain uses, and the
+# node's OpenAPI document.
 set(EMBEDDED_CONTRACTS Channel Escrow IdentityRegistry PanelArbiter ReputationRegistry TestDollar UmaArbiter Vault)
 
 file(GLOB_RECURSE solidity CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/contracts/src/*.sol)
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples/*)
+list(FILTER files EXCLUDE REGEX "^examples/evidence/")
 list(APPEND files src/node/openapi.json)
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE file_paths)
 list(TRANSFORM EMBEDDED_CONTRACTS PREPEND --contract= OUTPUT_VARIABLE contract_flags)

@@ -1,8 +1,8 @@
 # The layers of src/. check_includes.cmake holds every #include to these tables.
 
 # Lowest first. A folder may include itself and those before it.
-set(FOLDERS base codec crypto evm http db chain blob brain wallet market pay registry gate buyer task agent
-    specialist mcp node dev cli)
+set(FOLDERS base wasm codec crypto evm http db chain blob brain wallet market pay registry gate buyer task evidence
+    kernel agent specialist mcp adapter node dev cli)
 
 # Each outside library is wrapped by one folder: its pkg-config names, and a pattern for its headers.
 # jansson is not listed, because its types may be used anywhere.
@@ -12,6 +12,8 @@ set(PACKAGES_OF_http libmicrohttpd libcurl)
 set(HEADERS_OF_http "^(microhttpd|curl/)")
 set(PACKAGES_OF_db sqlite3)
 set(HEADERS_OF_db "^sqlite3")
+set(PACKAGES_OF_evidence gmp)
+set(HEADERS_OF_evidence "^gmp")
 
 # The folders before this one may not use base/embedded.h, so that they and their tests build without running forge.
 set(FIRST_FOLDER_WITH_EMBEDDED_FILES chain)

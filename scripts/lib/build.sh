@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # The two builds: release in build/, and sanitised in build/sanitize/. Both are silent when there is nothing to do.
 
+source "$ROOT/scripts/lib/wasmtime.sh"
+
 build_release() {
     with_build_lock build_in "$ROOT/build" all -DCMAKE_BUILD_TYPE=Release
 }
@@ -26,6 +28,7 @@ build_in() {
     local folder=$1 log=$1/build.log targets
     read -ra targets <<<"$2"
 
+    provide_wasmtime
     if [[ ! -f $folder/build.ninja ]]; then
         quietly cmake -S "$ROOT" -B "$folder" -G Ninja "${@:3}" || return
     fi

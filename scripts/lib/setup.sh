@@ -64,6 +64,8 @@ needs_libraries() {
     need libmicrohttpd-dev pkg-config --exists libmicrohttpd
     need libcurl4-openssl-dev pkg-config --exists libcurl
     need libsqlite3-dev pkg-config --exists sqlite3
+    need libgmp-dev pkg-config --exists gmp
+    needs_wasmtime
 }
 
 needs_release() {
@@ -74,6 +76,13 @@ needs_release() {
 needs_examples() {
     need gzip have gzip
     need diffutils have cmp
+}
+
+# To compile guests to Wasm, from C and from its text format.
+needs_guests() {
+    need clang have clang
+    need lld have wasm-ld
+    need wabt have wat2wasm
 }
 
 needs_ledger_tools() {

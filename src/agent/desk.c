@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "agent/evidence_brain.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -143,8 +144,12 @@ enum status desk_ask(const struct desk *desk, struct arena *arena, struct note a
                      enum question question, struct opinion *out, struct error *error)
 {
     static const char *const decisions[] = {[ANSWER_YES] = "yes", [ANSWER_NO] = "no", [ANSWER_ABSTAIN] = "abstain"};
-    struct brain_usage usage;
-    enum status status = brain_ask(desk->brain, arena, task, question, out, &usage, error);
+    struct brain_usage usage = {0};
+    bool has_answer;
+    enum status status = evidence_brain_ask(desk, arena, about.job_id, task, question, &has_answer, out, error);
+
+    if (status == OK && !has_answer)
+        status = brain_ask(desk->brain, arena, task, question, out, &usage, error);
 
     about.step = question_step(question);
     if (status == OK) {

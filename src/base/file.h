@@ -26,6 +26,8 @@ MUST_USE enum status file_read(struct arena *arena, const char *path, size_t byt
 /* The same for an open file, from its start if it can seek. `name` is for errors. */
 MUST_USE enum status file_read_fd(struct arena *arena, int fd, const char *name, size_t bytes_max, struct bytes *out,
                                   struct error *error);
+/* A view of a regular file that will not change, which the arena unmaps. It takes none of the arena's room. */
+MUST_USE enum status file_map(struct arena *arena, int fd, const char *name, struct bytes *out, struct error *error);
 MUST_USE enum status file_write_fd(int fd, const char *name, struct bytes bytes, struct error *error);
 /* Streams from the start of `from_fd` (or from where a pipe is) to where `to_fd` is. */
 MUST_USE enum status file_copy_fd(int from_fd, int to_fd, const char *name, uint64_t bytes_max, struct error *error);

@@ -82,6 +82,30 @@ enum status process_start(const struct process_command *command, const char *log
     return status;
 }
 
+enum status process_start_piped(const struct process_command *command, struct process *out, int *out_write_fd,
+                                int *out_read_fd, struct error *error)
+{
+    struct arena scratch = {0};
+    int input[2];
+    int output[2];
+
+    *out = (struct process){0};
+    if (pipe2(input, O_CLOEXEC) != 0)
+        return FAIL_SYSTEM(error, "cannot make a pipe");
+    file_keep(&scratch, input[0]);
+
+    enum status status = pipe2(output, O_CLOEXEC) == 0 ? OK : FAIL_SYSTEM(error, "cannot make a pipe");
+    if (status == OK) {
+        struct process_streams streams = {input[0], file_keep(&scratch, output[1]), STDERR_FILENO};
+
+        status = process_spawn(&scratch, command, streams, SIGTERM, &out->pid, error);
+        *out_read_fd = status == OK ? output[0] : file_keep(&scratch, output[0]);
+    }
+    *out_write_fd = status == OK ? input[1] : file_keep(&scratch, input[1]);
+    arena_reset(&scratch);
+    return status;
+}
+
 bool process_is_running(struct process *process)
 {
     if (process->pid != 0 && has_ended(process->pid))

@@ -27,6 +27,11 @@ struct process {
  * A program that cannot be run is an error here, with the reason: ERR_INPUT, with the code CANNOT_RUN. */
 MUST_USE enum status process_start(const struct process_command *command, const char *log_path, struct process *out,
                                    struct error *error);
+/* The same for one that is spoken to: it reads and writes the other ends of these two pipes, which are the caller's to
+ * close, and its standard error is ours. */
+MUST_USE enum status process_start_piped(const struct process_command *command, struct process *out, int *out_write_fd,
+                                         int *out_read_fd, struct error *error);
+
 /* Does not block. Once it is false, `exit_code` and `signal` are set, and the rest of its group is killed. */
 bool process_is_running(struct process *process);
 /* SIGTERM, then SIGKILL to its group after `grace_ms`. Returns when it is gone. Does nothing if it is not running. */

@@ -68,6 +68,11 @@ enum status brain_ask(const struct brain *brain, struct arena *arena, const stru
 {
     *out_usage = (struct brain_usage){0};
 
+    if (brain->command == NULL && brain->model == NULL) {
+        *out = (struct opinion){ANSWER_ABSTAIN, "this agent judges only by evidence, and the job has none"};
+        return OK;
+    }
+
     enum status status = is_for_command(brain, task) ? command_ask(brain, arena, task, question, out, error)
                                                      : consult_ask(brain, arena, task, question, out, out_usage, error);
     return blame_brain(brain, is_for_command(brain, task), status, question_step(question), error);

@@ -6,10 +6,11 @@
 #include <jansson.h>
 
 #include "base/bytes.h"
+#include "http/guard.h"
 
 enum { BRAIN_ANSWER_BYTES_MAX = 64 << 10 };
 
-/* With both a command and a model, `command_kinds` says which takes a job. */
+/* With both a command and a model, `command_kinds` says which takes a job. With neither, it abstains. */
 struct brain {
     struct model *model;                 /* or NULL */
     const char *command;                 /* the owner's own, for /bin/sh; or NULL */
@@ -18,6 +19,8 @@ struct brain {
     const char *withheld;                /* no variable that holds this text is passed */
     int64_t timeout_s;
     uint64_t work_bytes_max;
+    const char *const *trusted_kernels; /* NULL-terminated keys, for agent/evidence_brain.h */
+    struct http_guard guard;            /* for those kernels' URLs, which clients give */
 };
 
 struct brain_task {

@@ -16,6 +16,8 @@
 /* Under the escrow's. No contract reads a decline: it tells a client why a provider will not bid. */
 #define TYPED_VOTE "Vote(uint256 jobId,bool approve,bytes32 deliverableHash,bytes32 reasonsHash)"
 #define TYPED_DECLINE "Decline(uint256 jobId,bytes32 termsHash,string reason)"
+/* With this one, a job's provider lets an evidence kernel spend one of its attempts. */
+#define TYPED_ATTEMPT "Attempt(uint256 jobId,bytes32 holdout,bytes32 artifactHash,string intent)"
 /* Nor does any read these two, which a node takes once each. `node` is its URL, and the deadline is by its clock. */
 #define TYPED_REGISTRATION                                                                                             \
     "Registration(address participant,string role,string name,string node,bytes32 nonce,uint256 deadline)"

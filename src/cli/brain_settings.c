@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-
-enum source { SOURCE_NONE, SOURCE_CONFIG, SOURCE_VARIABLE, SOURCE_FLAG };
+#include "cli/stores.h"
+#include "crypto/checkpoint.h"
 
 /* Trimmed, since a key is often pasted with its line end; and NULL if that leaves nothing. */
 static enum status read_words(const struct cli *cli, enum option option, const char **out, struct error *error)
@@ -75,23 +75,11 @@ static enum status open_model(const struct cli *cli, const struct market *market
     return OK;
 }
 
-/* NULL-terminated, and empty if the option is not given. */
-static enum source source_of(const struct cli *cli, enum option option)
-{
-    const char *path = cli->values[option].path;
-
-    if (!cli_has(cli, option))
-        return SOURCE_NONE;
-    if (text_equal(path, text_format(cli->arena, "--%s", OPTIONS[option].name)))
-        return SOURCE_FLAG;
-    return text_equal(path, option_variable(cli->arena, option)) ? SOURCE_VARIABLE : SOURCE_CONFIG;
-}
-
 static enum status read_thinkers(const struct cli *cli, const struct market *market, struct brain *out,
                                  struct error *error)
 {
-    enum source command = source_of(cli, OPTION_BRAIN);
-    enum source model = source_of(cli, cli_has(cli, OPTION_MODEL) ? OPTION_MODEL : OPTION_MODEL_URL);
+    enum source command = cli_source(cli, OPTION_BRAIN);
+    enum source model = cli_source(cli, cli_has(cli, OPTION_MODEL) ? OPTION_MODEL : OPTION_MODEL_URL);
     bool share = command != SOURCE_NONE && model != SOURCE_NONE && cli_has(cli, OPTION_BRAIN_KINDS);
 
     if (command == SOURCE_NONE && model == SOURCE_NONE)
@@ -115,6 +103,10 @@ enum status cli_read_brain(const struct cli *cli, const struct market *market, s
 
     *out = (struct brain){.withheld = market->wallet.token};
     TRY(read_thinkers(cli, market, out, error));
+    TRY(cli_names(cli, OPTION_TRUSTED_KERNELS, &out->trusted_kernels, error));
+    for (const char *const *key = out->trusted_kernels; *key != NULL; key++)
+        TRY_FIELD(checkpoint_check_key(cli->arena, *key, error), cli->values[OPTION_TRUSTED_KERNELS], error);
+    TRY(cli_read_guard(cli, &out->guard, error));
     TRY(cli_names(cli, OPTION_BRAIN_KINDS, &out->command_kinds, error));
     TRY(cli_names(cli, OPTION_BRAIN_ENV, &out->passed_variables, error));
     TRY(cli_duration(cli, OPTION_BRAIN_TIMEOUT, &out->timeout_s, error));

@@ -44,6 +44,17 @@ bool cli_has(const struct cli *cli, enum option option)
     return field_present(cli->values[option]);
 }
 
+enum source cli_source(const struct cli *cli, enum option option)
+{
+    const char *path = cli->values[option].path;
+
+    if (!cli_has(cli, option))
+        return SOURCE_NONE;
+    if (text_equal(path, text_format(cli->arena, "--%s", OPTIONS[option].name)))
+        return SOURCE_FLAG;
+    return text_equal(path, option_variable(cli->arena, option)) ? SOURCE_VARIABLE : SOURCE_CONFIG;
+}
+
 enum status cli_value(const struct cli *cli, enum option option, struct field *out, struct error *error)
 {
     const struct option_entry *entry = &OPTIONS[option];
@@ -169,10 +180,11 @@ enum status cli_either(const struct cli *cli, enum option first, enum option sec
 
 enum status cli_folder(const struct cli *cli, enum option option, const char **out, struct error *error)
 {
-    /* Keys are data, which people back up. The rest can be rebuilt or thrown away. */
-    *out = option == OPTION_WALLET_DIR
-               ? xdg_path(cli->arena, "XDG_DATA_HOME", ".local/share", "wallet")
-               : xdg_path(cli->arena, "XDG_STATE_HOME", ".local/state", option == OPTION_DIR ? "dev" : "state");
+    /* Keys and holdouts are data, which people back up. The rest can be rebuilt or thrown away. */
+    *out =
+        option == OPTION_WALLET_DIR || option == OPTION_EVIDENCE_DIR
+            ? xdg_path(cli->arena, "XDG_DATA_HOME", ".local/share", option == OPTION_WALLET_DIR ? "wallet" : "evidence")
+            : xdg_path(cli->arena, "XDG_STATE_HOME", ".local/state", option == OPTION_DIR ? "dev" : "state");
     return cli_has(cli, option) || *out == NULL ? cli_text(cli, option, out, error) : OK;
 }
 

@@ -17,6 +17,10 @@ struct cli {
 
 /* Whether it was given, as a default is not. */
 bool cli_has(const struct cli *cli, enum option option);
+/* In rising order of precedence. */
+enum source { SOURCE_NONE, SOURCE_CONFIG, SOURCE_VARIABLE, SOURCE_FLAG };
+enum source cli_source(const struct cli *cli, enum option option);
+
 /* The value, or else the default. An option with neither is ERR_INPUT, with a hint of how to give it. */
 MUST_USE enum status cli_value(const struct cli *cli, enum option option, struct field *out, struct error *error);
 

@@ -7,6 +7,8 @@
         OPTION_MODEL_TEXT_BYTES_MAX
 #define BRAIN_OPTIONS                                                                                                  \
     OPTION_BRAIN, OPTION_BRAIN_TIMEOUT, OPTION_BRAIN_ENV, OPTION_BRAIN_KINDS, MODEL_OPTIONS, OPTION_PERSONA
+#define KERNEL_OPTIONS OPTION_EVIDENCE_DIR, OPTION_EVIDENCE_URL, OPTION_EVIDENCE_TOKEN, OPTION_EVIDENCE_KEY
+#define EXAMPLE_HOLDOUT "4f1c09d27be3a856"
 #define TRUST_OPTIONS                                                                                                  \
     OPTION_TRUSTED_EVALUATORS, OPTION_REWARD_MIN, OPTION_BOND_MAX, OPTION_BOND_PER_REWARD_MAX,                         \
         OPTION_DELIVERY_WINDOW_MIN, OPTION_DELIVERY_WINDOW_MAX, OPTION_VOTING_WINDOW_MIN, OPTION_DISPUTE_WINDOW_MIN,   \
@@ -26,6 +28,7 @@ static const enum option SPENDER[] = {OPTION_NETWORK,    OPTION_RPC_URL,    OPTI
 static const enum option TRADER[] = {OPTION_NETWORK,    OPTION_RPC_URL,    OPTION_FALLBACK_RPC_URLS,
                                      OPTION_WALLET_URL, OPTION_PACT_TOKEN, OPTION_STATE_DIR,
                                      OPTION_END};
+static const enum option KERNEL[] = {KERNEL_OPTIONS, OPTION_END};
 static const enum option OWNER[] = {OPTION_WALLET_URL, OPTION_WALLET_DIR, OPTION_OWNER_TOKEN, OPTION_END};
 
 /* clang-format off */
@@ -96,7 +99,8 @@ const struct command COMMANDS[] = {
      "job post --task \"Compress this\" --kind compress --input data.csv --reward 5 --wait", "client",
      LIST(OPTION_TASK, OPTION_TASK_FILE, OPTION_CRITERIA, OPTION_KIND, OPTION_INPUT, OPTION_REWARD, OPTION_FEE,
           OPTION_BOND, OPTION_WAIT, OPTION_COMMITTEE, OPTION_QUORUM, OPTION_DEADLINE, OPTION_DELIVERY_WINDOW,
-          OPTION_VOTING_WINDOW, OPTION_DISPUTE_WINDOW, OPTION_ARBITER, OPTION_PROVIDERS), AGENT, run_job_post},
+          OPTION_VOTING_WINDOW, OPTION_DISPUTE_WINDOW, OPTION_ARBITER, OPTION_PROVIDERS, OPTION_HOLDOUT,
+          KERNEL_OPTIONS), AGENT, run_job_post},
     {"job list", "", "List jobs, the newest first", "job list --status open", "guest",
      LIST(OPTION_STATUS, OPTION_LIMIT, OPTION_BEFORE), READER, run_job_list},
     {"job show", "ID", "Show a job, checked against the chain", "job show 1", "guest", NONE, READER, run_job_show},
@@ -132,10 +136,11 @@ const struct command COMMANDS[] = {
           OPTION_VOTING_WINDOW, OPTION_DISPUTE_WINDOW), AGENT, run_client},
     {"agent provider", "", "Bid for jobs and do them",
      "agent provider --config provider.json --brain examples/brains/compress-provider", "provider-a",
-     LIST(BRAIN_OPTIONS, OPTION_WORK_BYTES_MAX, TRUST_OPTIONS, OPTION_REVEAL_PAUSE), AGENT, run_provider},
+     LIST(BRAIN_OPTIONS, OPTION_WORK_BYTES_MAX, TRUST_OPTIONS, OPTION_REVEAL_PAUSE,
+          OPTION_TRUSTED_KERNELS, OPTION_ALLOW_IPS), AGENT, run_provider},
     {"agent evaluator", "", "Judge the work of each job whose committee you are on",
      "agent evaluator --config evaluator.json --brain examples/brains/compress-evaluator", "evaluator-a",
-     LIST(BRAIN_OPTIONS, OPTION_FEE_MIN, OPTION_CLIENTS), AGENT, run_evaluator},
+     LIST(BRAIN_OPTIONS, OPTION_FEE_MIN, OPTION_CLIENTS, OPTION_TRUSTED_KERNELS, OPTION_ALLOW_IPS), AGENT, run_evaluator},
     {"agent watcher", "", "Finalize, force, reopen, refund and time out whatever is due",
      "agent watcher --config watcher.json", "watcher", NONE, AGENT, run_watcher},
 
@@ -219,6 +224,53 @@ const struct command COMMANDS[] = {
     {"specialist", "NAME", "Do one request, from standard input, as oracle, reader, deep-reader, analyst or reporter",
      "specialist oracle", "specialist",
      LIST(OPTION_BASE_URL, OPTION_ALLOW_IPS, OPTION_BRAIN_TIMEOUT, MODEL_OPTIONS), READER, run_specialist},
+
+    {"evidence serve", "", "Run an evidence kernel, which tests work on holdouts that it alone reads",
+     "evidence serve --policy examples/evidence/policy.json", "guest",
+     LIST(OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_EVIDENCE_DIR, OPTION_POLICY), READER, run_evidence_serve},
+    {"evidence holdout add", "FILE", "Give the kernel a holdout, in CSV or JSON Lines, and commit to its terms",
+     "evidence holdout add examples/evidence/holdout.csv --baseline 0.65 --alpha 1e-6", "owner",
+     LIST(OPTION_BASELINE, OPTION_ALPHA, OPTION_ATTEMPTS, OPTION_BITS, OPTION_BUCKETS, OPTION_CANARY_ROWS,
+          OPTION_OBJECTIVE, OPTION_STRICT, OPTION_FUEL, OPTION_TIME_LIMIT, OPTION_CLIENT), KERNEL,
+     run_evidence_holdout_add},
+    {"evidence holdout list", "", "List the holdouts and their budgets, the newest first", "evidence holdout list",
+     "owner", LIST(OPTION_LIMIT, OPTION_BEFORE), KERNEL, run_evidence_holdout_list},
+    {"evidence show", "ID", "Show a holdout's terms, or a capsule's latest receipt", "evidence show " EXAMPLE_HOLDOUT,
+     "owner", LIST(OPTION_OUTPUT), KERNEL, run_evidence_show},
+    {"evidence submit", "[FILE]", "Have predictions or a Wasm module judged, and get a receipt",
+     "evidence submit classifier.wasm --holdout " EXAMPLE_HOLDOUT " -o receipt.json", "provider-a",
+     LIST(OPTION_HOLDOUT, OPTION_JOB, OPTION_INTENT, OPTION_POLICY_PROFILE, OPTION_PARENTS, OPTION_INTERFACES,
+          OPTION_OUTPUT, KERNEL_OPTIONS, OPTION_ALLOW_IPS), AGENT, run_evidence_submit},
+    {"evidence pending", "", "List the capsules that wait for the owner", "evidence pending", "owner",
+     LIST(OPTION_LIMIT, OPTION_BEFORE), KERNEL, run_evidence_pending},
+    {"evidence approve", "ID", "Let a held capsule go on", "evidence approve " EXAMPLE_ID, "owner", NONE, KERNEL,
+     run_evidence_approve},
+    {"evidence reject", "ID", "Refuse a held capsule for good", "evidence reject " EXAMPLE_ID, "owner", NONE, KERNEL,
+     run_evidence_reject},
+    {"evidence revoke", "ID", "Withdraw a capsule, and taint all that descend from it", "evidence revoke " EXAMPLE_ID,
+     "owner", NONE, KERNEL, run_evidence_revoke},
+    {"evidence unfreeze", "ID", "Open a frozen holdout again, with what is left of its budget",
+     "evidence unfreeze " EXAMPLE_HOLDOUT, "owner", NONE, KERNEL, run_evidence_unfreeze},
+    {"evidence reveal", "ID", "Open a holdout for a dispute, which retires it for good",
+     "evidence reveal " EXAMPLE_HOLDOUT " -o opening.txt", "owner", LIST(OPTION_OUTPUT), KERNEL, run_evidence_reveal},
+    {"evidence log", "", "List the kernel's decisions, the newest first", "evidence log --limit 10", "owner",
+     LIST(OPTION_LIMIT, OPTION_BEFORE), KERNEL, run_evidence_log},
+    {"evidence audit", "FILE", "Check that the kernel's log still begins with the one in a receipt",
+     "evidence audit receipt.json", "owner", NONE, KERNEL, run_evidence_audit},
+    {"evidence verify", "FILE", "Check a receipt, offline", "evidence verify receipt.json --artifact classifier.wasm",
+     "owner", LIST(OPTION_ARTIFACT, OPTION_EVIDENCE_KEY, OPTION_EVIDENCE_DIR), NONE, run_evidence_verify},
+    {"evidence replay", "RECEIPT ARTIFACT OPENING", "Judge an artifact again on a holdout that was opened, offline",
+     "evidence replay receipt.json classifier.wasm opening.txt", "owner",
+     LIST(OPTION_EVIDENCE_KEY, OPTION_EVIDENCE_DIR), NONE, run_evidence_replay},
+    {"evidence admit", "FILE", "Try a Wasm module against the admissibility gate, offline",
+     "evidence admit classifier.wasm", NULL, LIST(OPTION_STRICT, OPTION_TOOL), NONE, run_evidence_admit},
+    {"evidence mark", "", "Work out the least number of right answers that would pass",
+     "evidence mark --rows 1000 --baseline 0.5 --alpha 0.05 --bits 16", NULL,
+     LIST(OPTION_ROWS, OPTION_BASELINE, OPTION_ALPHA, OPTION_BITS, OPTION_ATTEMPTS), NONE, run_evidence_mark},
+    {"adapter", "", "Give an MCP client submit_for_settlement, and guard its other servers' tools",
+     "adapter --rules examples/evidence/rules.json --files-dir ~/tallyrod-files", "provider-a",
+     LIST(OPTION_RULES, OPTION_FILES_DIR, OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_MCP_TOKEN, OPTION_STATE_DIR), KERNEL,
+     run_adapter},
 
     {0},
 };

@@ -5,7 +5,7 @@
 #include "cli/cli.h"
 
 struct command {
-    const char *name;      /* one word or two */
+    const char *name;      /* up to three words */
     const char *arguments; /* "ID FILE", or "[ADDRESS]" for one that may be left out */
     const char *summary;
     const char *example;
@@ -91,5 +91,24 @@ MUST_USE enum status run_job_rule(struct cli *cli, struct error *error);
 MUST_USE enum status run_job_cancel(struct cli *cli, struct error *error);
 MUST_USE enum status run_job_refund(struct cli *cli, struct error *error);
 MUST_USE enum status run_job_withdraw(struct cli *cli, struct error *error);
+
+MUST_USE enum status run_evidence_serve(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_holdout_add(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_holdout_list(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_show(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_submit(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_pending(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_approve(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_reject(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_revoke(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_unfreeze(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_reveal(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_log(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_audit(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_verify(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_replay(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_admit(struct cli *cli, struct error *error);
+MUST_USE enum status run_evidence_mark(struct cli *cli, struct error *error);
+MUST_USE enum status run_adapter(struct cli *cli, struct error *error);
 
 #endif

@@ -77,6 +77,7 @@ static void show_job(struct field job)
 {
     struct field spec = field_get(job, "spec");
     struct field input = field_get(spec, "input");
+    struct field test = field_get(spec, "evidence");
 
     (void)printf("Job %s is %s.\n", shown(job, "job_id"), shown(job, "status"));
     show_line("kind", shown(spec, "kind"));
@@ -84,6 +85,11 @@ static void show_job(struct field job)
     show_line("criteria", shown(spec, "criteria"));
     if (field_present(input))
         show_line("input", text_format(job.arena, "%s, %s bytes", shown(input, "name"), shown(input, "size_bytes")));
+    if (field_present(test))
+        show_line("test",
+                  text_format(job.arena, "%s of %s rows of the holdout %s", shown(field_get(test, "terms"), "min_pass"),
+                              shown(field_get(test, "terms"), "rows"), shown(test, "commitment")));
+    show_line("kernel", shown(field_get(test, "kernel"), "key"));
     show_line("reward", text_format(job.arena, "%s %s, with a fee of %s and a bond of %s", shown(job, "reward"),
                                     shown(job, "symbol"), shown(job, "fee"), shown(job, "bond")));
     show_line("client", shown(job, "client"));

@@ -34,13 +34,27 @@ static int exit_status(const struct error *error)
     UNREACHABLE();
 }
 
-/* The command of two words if there is one, or else that of one. Its words are taken off the arguments. */
+enum { COMMAND_WORDS_MAX = 3 };
+
+/* Up to that many of the first arguments. */
+static const char *join_words(const struct cli *cli, size_t count)
+{
+    struct buffer name = {.arena = cli->arena};
+
+    for (size_t i = 0; i < count && cli->arguments[i] != NULL; i++)
+        buffer_format(&name, "%s%s", i > 0 ? " " : "", cli->arguments[i]);
+    return buffer_text(&name);
+}
+
+/* The command with the most words that fits. They are taken off the arguments. */
 static const struct command *take_command(struct cli *cli)
 {
-    const char *const *words = cli->arguments;
+    size_t count = 1;
 
-    for (size_t count = words[1] != NULL ? 2 : 1; count > 0; count--) {
-        const char *name = count == 2 ? text_format(cli->arena, "%s %s", words[0], words[1]) : words[0];
+    while (count < COMMAND_WORDS_MAX && cli->arguments[count] != NULL)
+        count++;
+    for (; count > 0; count--) {
+        const char *name = join_words(cli, count);
 
         for (const struct command *command = COMMANDS; command->name != NULL; command++) {
             if (text_equal(command->name, name)) {
@@ -61,16 +75,21 @@ static void offer_commands(struct cli *cli, const char *group)
 
 static enum status explain_unknown(struct cli *cli, struct error *error)
 {
-    const char *const *words = cli->arguments;
-    const char *typed = words[1] != NULL ? text_format(cli->arena, "%s %s", words[0], words[1]) : words[0];
-    bool is_group = false;
+    size_t group_words = 0;
     size_t count = 0;
 
-    while (COMMANDS[count].name != NULL)
-        is_group |= command_is_in_group(&COMMANDS[count++], words[0]);
-    if (is_group && words[1] == NULL) {
-        offer_commands(cli, words[0]);
-        return cli_has(cli, OPTION_HELP) ? OK : FAIL(error, ERR_INPUT, "BAD_USAGE", "`%s` needs a second word", typed);
+    for (; COMMANDS[count].name != NULL; count++) {
+        while (cli->arguments[group_words] != NULL &&
+               text_starts_with(COMMANDS[count].name, text_format(cli->arena, "%s ", join_words(cli, group_words + 1))))
+            group_words++;
+    }
+
+    const char *typed = join_words(cli, group_words > 1 ? group_words + 1 : 2);
+    if (cli->arguments[group_words] == NULL) {
+        offer_commands(cli, cli->arguments[0]);
+        return cli_has(cli, OPTION_HELP) ? OK
+                                         : FAIL(error, ERR_INPUT, "BAD_USAGE", "`%s` needs a %s word", typed,
+                                                group_words > 1 ? "third" : "second");
     }
 
     const char **names = ARENA_NEW(cli->arena, const char *, count + 1);

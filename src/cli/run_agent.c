@@ -3,6 +3,7 @@
 #include "agent/evaluator.h"
 #include "agent/provider.h"
 #include "agent/watcher.h"
+#include "base/text.h"
 #include "cli/brain_settings.h"
 #include "cli/command.h"
 #include "cli/connect.h"
@@ -55,6 +56,11 @@ enum status run_evaluator(struct cli *cli, struct error *error)
     TRY(connect_in_role(cli, "evaluator", &market, error));
     TRY(cli_folder(cli, OPTION_STATE_DIR, &settings.state_folder, error));
     TRY(cli_read_brain(cli, &market, &settings.brain, error));
+    if (settings.brain.command != NULL && text_equal(settings.brain.command, "evidence")) {
+        if (settings.brain.trusted_kernels[0] == NULL)
+            return FAIL(error, ERR_INPUT, "BAD_USAGE", "the evidence brain needs --trusted-kernels");
+        settings.brain.command = NULL;
+    }
     TRY(cli_amount(cli, OPTION_FEE_MIN, market.network->token.asset, &settings.fee_min, error));
     if (cli_has(cli, OPTION_CLIENTS))
         TRY(cli_addresses(cli, OPTION_CLIENTS, &settings.clients, &settings.client_count, error));

@@ -7,8 +7,10 @@
 #include "cli/command.h"
 #include "cli/connect.h"
 #include "cli/job_view.h"
+#include "cli/kernel_settings.h"
 #include "cli/posting_settings.h"
 #include "codec/document.h"
+#include "evidence/job_test.h"
 #include "market/appeal.h"
 #include "market/job_wait.h"
 #include "market/post.h"
@@ -72,6 +74,21 @@ static enum status check_arbiter(const struct market *market, struct arena *aren
                      "there is no arbiter at %s", address_format(arbiter).text);
 }
 
+static enum status attach_test(const struct cli *cli, const struct market *market, struct spec *spec,
+                               struct error *error)
+{
+    struct kernel_client kernel;
+    struct job_test test;
+    const char *holdout;
+
+    TRY(cli_text(cli, OPTION_HOLDOUT, &holdout, error));
+    TRY(connect_kernel(cli, AS_KERNEL_OWNER, &kernel, error));
+    TRY(job_test_pledge(kernel, cli->arena, holdout, market->account, &test, error));
+    spec->evidence = job_test_to_json(cli->arena, &test);
+    log_progress("The work passes with %" PRId64 " of %" PRId64 " rows right.", test.terms.min_pass, test.terms.rows);
+    return OK;
+}
+
 static enum status post(const struct market *market, struct arena *arena, const struct posting *posting, bool waits,
                         struct job *out, struct error *error)
 {
@@ -111,6 +128,8 @@ enum status run_job_post(struct cli *cli, struct error *error)
     TRY(connect_agent(cli, &market, error));
     TRY(check_arbiter(&market, cli->arena, posting.terms.arbiter, error));
     TRY(appeal_quote(market.chain, cli->arena, &posting.terms, &appeal_bond, error));
+    if (cli_has(cli, OPTION_HOLDOUT))
+        TRY(attach_test(cli, &market, &posting.spec, error));
     log_progress("%s", appeal_describe_cost(cli->arena, network, &posting.terms, appeal_bond));
 
     bool waits = cli_has(cli, OPTION_WAIT);

@@ -266,11 +266,6 @@ const char *json_compact(struct arena *arena, const json_t *value)
     return print(arena, value, JSON_COMPACT);
 }
 
-const char *json_canonical(struct arena *arena, const json_t *value)
-{
-    return print(arena, value, JSON_COMPACT | JSON_SORT_KEYS);
-}
-
 const char *json_pretty(struct arena *arena, const json_t *value)
 {
     return print(arena, value, JSON_INDENT(2));

@@ -27,7 +27,7 @@ void json_put(json_t *object, const char *key, json_t *value);
 void json_push(json_t *array, json_t *value);
 
 const char *json_compact(struct arena *arena, const json_t *value);
-/* With sorted keys. That is RFC 8785's form, so long as keys are ASCII and numbers whole. */
+/* RFC 8785's form. A whole number past 2^53, which that standard does not take, keeps all its digits. */
 const char *json_canonical(struct arena *arena, const json_t *value);
 const char *json_pretty(struct arena *arena, const json_t *value);
 

@@ -16,9 +16,17 @@
 #include "dev/players.h"
 #include "dev/shops.h"
 #include "http/server.h"
+#include "kernel/kernel.h"
 #include "specialist/specialist.h"
 
-enum { CHAIN_PORT, NODE_PORT, WALLET_PORT, FIRST_SHOP_PORT = 11, PAGES_PORT = FIRST_SHOP_PORT + SPECIALIST_COUNT };
+enum {
+    CHAIN_PORT,
+    NODE_PORT,
+    WALLET_PORT,
+    KERNEL_PORT,
+    FIRST_SHOP_PORT = 11,
+    PAGES_PORT = FIRST_SHOP_PORT + SPECIALIST_COUNT
+};
 enum { POLL_MS = 200, TEND_MS = 250 };
 
 #define LOCK_FILE "dev.lock"
@@ -56,7 +64,7 @@ static const char *url_of(const struct dev *dev, int offset)
 static enum status claim_folder(struct arena *arena, const char *folder, struct error *error)
 {
     static const char *const ours[] = {ANNOUNCEMENT_FILE, "network.json", "world.json", "chain.json", "config",
-                                       "brains",          "logs",         "wallet",     "state"};
+                                       "brains",          "logs",         "wallet",     "state",      "evidence"};
     const char *lock = path_join(arena, folder, LOCK_FILE);
 
     if (!text_is_valid(bytes_from_text(folder)))
@@ -79,7 +87,7 @@ static enum status claim_folder(struct arena *arena, const char *folder, struct 
 static enum status check_ports(const struct dev *dev, struct error *error)
 {
     for (int offset = dev->settings->chain_url != NULL ? NODE_PORT : CHAIN_PORT; offset <= PAGES_PORT; offset++) {
-        bool is_needed = offset <= WALLET_PORT || (offset >= FIRST_SHOP_PORT && dev->settings->specialists);
+        bool is_needed = offset <= KERNEL_PORT || (offset >= FIRST_SHOP_PORT && dev->settings->specialists);
         enum status status = is_needed ? http_check_listen(listen_address(dev, offset), error) : OK;
 
         if (status != OK) {
@@ -175,6 +183,28 @@ static enum status start_wallet(struct dev *dev, struct error *error)
     return await_service(dev, "wallet", WALLET_PORT, error);
 }
 
+static enum status start_kernel(struct dev *dev, struct error *error)
+{
+    const char *config = dev_config_path(dev->arena, dev->world.folder, "owner");
+    const char *listen = listen_address(dev, KERNEL_PORT);
+
+    return children_start(&dev->children, "evidence",
+                          KEYS(dev->executable, "--config", config, "--listen", listen, "evidence", "serve"), false,
+                          error);
+}
+
+static enum status meet_kernel(struct dev *dev, struct error *error)
+{
+    struct world *world = &dev->world;
+    const char *folder = world_path(dev->arena, world, "evidence");
+
+    TRY(await_service(dev, "evidence", KERNEL_PORT, error));
+    world->kernel.url = url_of(dev, KERNEL_PORT);
+    TRY(kernel_read_line(dev->arena, folder, KERNEL_KEY_FILE, &world->kernel.key, error));
+    TRY(kernel_read_line(dev->arena, folder, KERNEL_OWNER_TOKEN_FILE, &world->kernel.owner_token, error));
+    return kernel_read_line(dev->arena, folder, KERNEL_AGENT_TOKEN_FILE, &world->kernel.agent_token, error);
+}
+
 static enum status start_node(struct dev *dev, struct error *error)
 {
     const char *config = dev_config_path(dev->arena, dev->world.folder, "node");
@@ -227,8 +257,10 @@ static enum status start(struct dev *dev, struct error *error)
         TRY(start_anvil(dev, error));
     TRY(prepare_contracts(dev, error));
     TRY(players_write_network(arena, world, error));
+    TRY(start_kernel(dev, error));
     TRY(start_wallet(dev, error));
     TRY(players_enrol(dev->chain, arena, world, error));
+    TRY(meet_kernel(dev, error));
     TRY(players_write_configs(arena, world, dev->settings->agents, error));
     TRY(start_node(dev, error));
     if (dev->settings->specialists)

@@ -83,6 +83,7 @@ enum status players_write_network(struct arena *arena, const struct world *world
     json_t *owner = service_config(arena, world);
 
     json_put(owner, "wallet_dir", path_json(arena, world, "wallet"));
+    json_put(owner, "evidence_dir", path_json(arena, world, "evidence"));
     json_put(owner, "passphrase_file", path_json(arena, world, PASSPHRASE_FILE));
     TRY(json_write_file(world_path(arena, world, "network.json"), network_to_json(arena, &world->network), error));
     TRY(folder_create(world_path(arena, world, "config"), error));
@@ -210,6 +211,14 @@ static enum status role_settings(struct arena *arena, const struct world *world,
     return OK;
 }
 
+/* The client owns the holdouts of its jobs. */
+static json_t *kernel_config(struct arena *arena, const struct world *world, enum role role)
+{
+    return json_make(arena, "{ss ss ss s[s]}", "evidence_url", world->kernel.url, "evidence_key", world->kernel.key,
+                     "evidence_token", role == ROLE_CLIENT ? world->kernel.owner_token : world->kernel.agent_token,
+                     "trusted_kernels", world->kernel.key);
+}
+
 enum status players_write_configs(struct arena *arena, const struct world *world, bool agents, struct error *error)
 {
     for (size_t i = 0; i < PLAYER_COUNT; i++) {
@@ -220,6 +229,7 @@ enum status players_write_configs(struct arena *arena, const struct world *world
         json_put(config, "pact_token", json_make(arena, "s", player->pact_token));
         TRY(role_settings(arena, world, player->role, agents, &settings, error));
         INVARIANT(json_object_update(config, settings) == 0);
+        INVARIANT(json_object_update(config, kernel_config(arena, world, player->role)) == 0);
         TRY(json_write_file(dev_config_path(arena, world->folder, player->name), config, error));
     }
 
@@ -245,6 +255,8 @@ json_t *players_announcement(struct arena *arena, const struct world *world)
                            player->pact_token, "config", dev_config_path(arena, world->folder, player->name)));
     }
     json_put(json, "wallet_url", json_make(arena, "s", world->wallet_url));
+    json_put(json, "evidence_url", json_make(arena, "s", world->kernel.url));
+    json_put(json, "evidence_key", json_make(arena, "s", world->kernel.key));
     if (world->pages_url != NULL)
         json_put(json, "pages_url", json_make(arena, "s", world->pages_url));
     json_put(json, "network", path_json(arena, world, "network.json"));

@@ -41,6 +41,12 @@ struct world {
     const char *wallet_url;
     const char *pages_url; /* or NULL, with no specialists */
     const char *node_token;
+    struct {
+        const char *url;
+        const char *key;
+        const char *owner_token;
+        const char *agent_token;
+    } kernel;
     struct network network; /* with a zero escrow until the contracts are deployed */
     struct address minter;
     struct player players[PLAYER_COUNT];

@@ -27,8 +27,8 @@ json_t *spec_to_json(struct arena *arena, const struct spec *spec)
                                                          hash_format(spec->input.hash).text, "size_bytes",
                                                          (json_int_t)spec->input.size_bytes, "uri", spec->input.uri);
 
-    return json_make(arena, "{si ss ss ss sO}", "format", SPEC_FORMAT, "kind", spec->kind, "task", spec->task,
-                     "criteria", spec->criteria, "input", input);
+    return json_make(arena, "{si ss ss ss sO sO*}", "format", SPEC_FORMAT, "kind", spec->kind, "task", spec->task,
+                     "criteria", spec->criteria, "input", input, "evidence", spec->evidence);
 }
 
 enum status spec_encode(struct arena *arena, const struct spec *spec, struct bytes *out, struct error *error)
@@ -50,6 +50,10 @@ enum status spec_from_json(struct field root, struct spec *out, struct error *er
     TRY(field_text(field_get(root, "kind"), &out->kind, error));
     TRY(field_text(field_get(root, "task"), &out->task, error));
     TRY(field_text(field_get(root, "criteria"), &out->criteria, error));
+    if (field_present(field_get(root, "evidence"))) {
+        TRY(field_object(field_get(root, "evidence"), NULL, error));
+        out->evidence = field_get(root, "evidence").value;
+    }
     if (field_present(input)) {
         TRY(field_text(field_get(input, "name"), &out->input_name, error));
         TRY(field_hash(field_get(input, "hash"), &out->input.hash, error));

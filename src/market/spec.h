@@ -13,6 +13,7 @@ struct spec {
     const char *criteria;
     const char *input_name; /* NULL if there is no input */
     struct stored_blob input;
+    json_t *evidence; /* the test that it is paid on, as evidence/job_test.h reads it; or NULL */
 };
 
 MUST_USE enum status spec_check(const struct spec *spec, struct error *error);

@@ -19,7 +19,7 @@ struct slot {
     const char *session;
     struct message message;
     json_t *progress_token; /* or NULL */
-    const struct tool *tool;
+    struct tool_facts tool;
     struct outlet outlet;
 
     enum slot_state state;
@@ -30,17 +30,15 @@ struct slot {
 };
 
 struct calls {
-    const struct mcp_settings *settings;
     pthread_mutex_t lock;
     struct slot slots[CALLS_MAX];
 };
 
-struct calls *calls_open(const struct mcp_settings *settings)
+struct calls *calls_open(void)
 {
     struct calls *calls = calloc(1, sizeof *calls);
 
     INVARIANT(calls != NULL && pthread_mutex_init(&calls->lock, NULL) == 0);
-    calls->settings = settings;
     return calls;
 }
 
@@ -93,13 +91,15 @@ static void answer(struct outlet outlet, const json_t *reply)
 static void *run(void *object)
 {
     struct slot *slot = object;
-    struct call call = {.settings = slot->calls->settings, .arena = &slot->arena, .hear = hear, .listener = slot};
-    json_t *result = tool_run(slot->tool, &call, json_object_get(slot->message.parameters, "arguments"));
+    const struct toolbox *toolbox = slot->message.toolbox;
+    struct invocation invocation = {&slot->arena, slot->tool.name,
+                                    json_object_get(slot->message.parameters, "arguments"), hear, slot};
+    json_t *result = toolbox->run(toolbox->context, &invocation);
     json_t *reply = message_reply(&slot->message, result);
 
     pthread_mutex_lock(&slot->calls->lock);
     if (slot->is_cancelled)
-        log_info("%s was cancelled", slot->tool->name);
+        log_info("%s was cancelled", slot->tool.name);
     answer(slot->outlet, slot->is_cancelled ? NULL : reply);
     slot->state = SLOT_FINISHED;
     pthread_mutex_unlock(&slot->calls->lock);
@@ -128,13 +128,15 @@ static bool launch(struct slot *slot, const char *session, const struct message 
     json_t *token = json_object_get(json_object_get(parameters, "_meta"), "progressToken");
 
     slot->session = text_format(arena, "%s", session);
+    slot->tool.name = text_format(arena, "%s", slot->tool.name);
     slot->message = (struct message){.arena = arena,
+                                     .toolbox = message->toolbox,
                                      .id = json_keep(arena, json_deep_copy(message->id)),
                                      .parameters = parameters,
                                      .is_stateless = message->is_stateless};
     slot->progress_token = json_is_string(token) || json_is_integer(token) ? token : NULL;
     slot->reported_ms = clock_monotonic_ms();
-    text_copy(slot->news, sizeof slot->news, slot->tool->title);
+    text_copy(slot->news, sizeof slot->news, slot->tool.title);
     if (pthread_create(&slot->thread, NULL, run, slot) != 0) {
         arena_reset(arena);
         return false;
@@ -143,7 +145,7 @@ static bool launch(struct slot *slot, const char *session, const struct message 
     return true;
 }
 
-void calls_start(struct calls *calls, const char *session, const struct message *message, const struct tool *tool,
+void calls_start(struct calls *calls, const char *session, const struct message *message, struct tool_facts tool,
                  struct outlet outlet)
 {
     pthread_mutex_lock(&calls->lock);
@@ -156,7 +158,7 @@ void calls_start(struct calls *calls, const char *session, const struct message 
 
         error_set(&error, ERR_CONFLICT, "TOO_MANY_CALLS", "the server is busy; it runs at most %d calls at once",
                   CALLS_MAX);
-        answer(outlet, message_reply(message, tool_failure(&(struct call){.arena = message->arena}, &error)));
+        answer(outlet, message_reply(message, message->toolbox->fail(message->arena, &error)));
     }
     pthread_mutex_unlock(&calls->lock);
 }
@@ -190,7 +192,7 @@ void calls_close(struct calls *calls)
         struct slot *slot = &calls->slots[i];
 
         has_thread[i] = slot->state != SLOT_FREE;
-        if (slot->state == SLOT_RUNNING && slot->tool->waits)
+        if (slot->state == SLOT_RUNNING && slot->tool.waits)
             cancel(slot);
     }
     pthread_mutex_unlock(&calls->lock);

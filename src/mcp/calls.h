@@ -21,12 +21,12 @@ struct outlet {
 struct calls;
 
 /* After stop_on_signals. */
-struct calls *calls_open(const struct mcp_settings *settings);
+struct calls *calls_open(void);
 /* Cancels the calls that only wait, and returns when the others have been answered. */
 void calls_close(struct calls *calls);
 
 /* Copies what it needs, and takes over the outlet. `session` is the scope of the message's id. */
-void calls_start(struct calls *calls, const char *session, const struct message *message, const struct tool *tool,
+void calls_start(struct calls *calls, const char *session, const struct message *message, struct tool_facts tool,
                  struct outlet outlet);
 /* The call is not answered. One that is unknown, or already over, is ignored. */
 void calls_cancel(struct calls *calls, const char *session, const json_t *id);

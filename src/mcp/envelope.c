@@ -24,13 +24,13 @@ void envelope_feed(struct envelope *envelope, struct bytes piece)
     }
 }
 
-json_t *envelope_find_id(const struct envelope *envelope, struct arena *arena)
+json_t *envelope_find_id(const struct envelope *envelope, struct arena *arena, bool of_request)
 {
     struct error unused;
     json_t *outline;
 
     if (json_parse(arena, (struct bytes){envelope->text, envelope->length}, &outline, &unused) != OK ||
-        json_object_get(outline, "method") == NULL)
+        (json_object_get(outline, "method") != NULL) != of_request)
         return NULL;
 
     json_t *id = json_object_get(outline, "id");

@@ -22,7 +22,7 @@ struct envelope {
 
 /* The next piece of the message, cut anywhere. */
 void envelope_feed(struct envelope *envelope, struct bytes piece);
-/* NULL if it is no request, or the fault is in the outermost object itself. */
-json_t *envelope_find_id(const struct envelope *envelope, struct arena *arena);
+/* Of a request, or else of a reply. NULL if it is the other, or the fault is in the outermost object itself. */
+json_t *envelope_find_id(const struct envelope *envelope, struct arena *arena, bool of_request);
 
 #endif

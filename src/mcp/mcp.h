@@ -6,6 +6,7 @@
 #include "chain/network.h"
 #include "http/client.h"
 #include "mcp/files.h"
+#include "mcp/toolbox.h"
 
 /* The parts of `struct trust` that a job's terms alone can offend. */
 enum limit {
@@ -42,17 +43,7 @@ struct mcp_settings {
     struct limit_source limits[LIMIT_COUNT];
 };
 
-/* Serves until standard input ends, or the process is asked to stop. */
-MUST_USE enum status mcp_serve_stdio(const struct mcp_settings *settings, struct error *error);
-
-struct mcp_listener {
-    const char *listen;
-    const char *public_url; /* or NULL */
-    const char *token;      /* that clients must send; NULL is allowed only on loopback, with no public URL */
-};
-
-/* Serves POST /mcp until the process is asked to stop. */
-MUST_USE enum status mcp_serve_http(struct arena *arena, const struct mcp_settings *settings,
-                                    struct mcp_listener listener, struct error *error);
+/* The settings must outlive it. */
+struct toolbox market_toolbox(struct mcp_settings *settings);
 
 #endif

@@ -18,6 +18,7 @@
 enum { TOKEN_BYTES_MIN = 16 };
 
 struct endpoint {
+    const struct toolbox *toolbox;
     struct calls *calls;
     const char *token; /* or NULL */
 };
@@ -106,7 +107,7 @@ static enum status post_message(void *service, struct http_request *request, str
     struct message message;
 
     TRY(check_token(endpoint, http_request_bearer(request), error));
-    struct verdict verdict = message_read(request->arena, request->body, &message);
+    struct verdict verdict = message_read(request->arena, endpoint->toolbox, request->body, &message);
     if (verdict.reply == NULL)
         verdict = check_headers(request, &message);
     if (verdict.reply == NULL)
@@ -115,7 +116,7 @@ static enum status post_message(void *service, struct http_request *request, str
     if (verdict.tool != NULL) {
         struct outlet outlet = {http_reply_events(request), send_event, keep_alive, close_stream, message.is_stateless};
 
-        calls_start(endpoint->calls, session != NULL ? session : "", &message, verdict.tool, outlet);
+        calls_start(endpoint->calls, session != NULL ? session : "", &message, *verdict.tool, outlet);
         return OK;
     }
     if (verdict.cancelled_id != NULL && session != NULL)
@@ -128,6 +129,17 @@ static enum status post_message(void *service, struct http_request *request, str
     return OK;
 }
 
+static enum status post_check(void *service, struct http_request *request, struct error *error)
+{
+    const struct endpoint *endpoint = service;
+    json_t *body;
+
+    TRY(check_token(endpoint, http_request_bearer(request), error));
+    TRY(http_request_json(request, &body, error));
+    return http_reply_json(request, 200,
+                           endpoint->toolbox->check(endpoint->toolbox->context, field_root(request->arena, body, "")));
+}
+
 static enum status check_listener(struct arena *arena, struct mcp_listener listener, struct error *error)
 {
     static const char hint[] = "put one in TALLYROD_MCP_TOKEN; `openssl rand -hex 32` makes one";
@@ -136,29 +148,30 @@ static enum status check_listener(struct arena *arena, struct mcp_listener liste
     TRY(http_listen_is_loopback(arena, listener.listen, &is_loopback, error));
     if (listener.token == NULL && (!is_loopback || listener.public_url != NULL))
         return FAIL_HINT(error, ERR_INPUT, "TOKEN_REQUIRED", hint,
-                         "these tools spend money, so serving them beyond this machine needs a token");
+                         "these tools act for their owner, so serving them beyond this machine needs a token");
     if (listener.token != NULL && strlen(listener.token) < TOKEN_BYTES_MIN)
         return FAIL_HINT(error, ERR_INPUT, "TOKEN_REQUIRED", hint, "mcp_token must have at least %d characters",
                          TOKEN_BYTES_MIN);
     return OK;
 }
 
-enum status mcp_serve_http(struct arena *arena, const struct mcp_settings *settings, struct mcp_listener listener,
+enum status mcp_serve_http(struct arena *arena, const struct toolbox *toolbox, struct mcp_listener listener,
                            struct error *error)
 {
-    static const struct http_route routes[] = {{.method = "POST", .pattern = "/mcp", .handle = post_message}};
-    struct endpoint endpoint = {.token = listener.token};
+    static const struct http_route routes[] = {{.method = "POST", .pattern = "/mcp", .handle = post_message},
+                                               {.method = "POST", .pattern = "/check", .handle = post_check}};
+    struct endpoint endpoint = {.toolbox = toolbox, .token = listener.token};
     struct http_server_settings server_settings = {.listen = listener.listen,
                                                    .public_url = listener.public_url,
                                                    .routes = routes,
-                                                   .route_count = COUNT_OF(routes),
+                                                   .route_count = toolbox->check != NULL ? 2 : 1,
                                                    .service = &endpoint};
     struct http_server *server;
     struct error stopped;
 
     TRY(check_listener(arena, listener, error));
     stop_on_signals();
-    endpoint.calls = calls_open(settings);
+    endpoint.calls = calls_open();
 
     enum status status = http_server_open(&server_settings, &server, error);
     if (status == OK) {

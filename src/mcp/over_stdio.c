@@ -29,13 +29,13 @@ static bool write_line(void *file, const json_t *message)
     return is_written;
 }
 
-static struct verdict judge_line(struct line *line, struct message *out)
+static struct verdict judge_line(const struct toolbox *toolbox, struct line *line, struct message *out)
 {
     struct arena *arena = &line->arena;
 
     *out = (struct message){.arena = arena};
     if (line->is_too_long) {
-        out->id = envelope_find_id(&line->envelope, arena);
+        out->id = envelope_find_id(&line->envelope, arena, true);
         return message_refuse(
             out, FAULT_REQUEST,
             text_format(arena, "the message is over the limit of %s", text_size(JSON_BYTES_MAX).text));
@@ -43,26 +43,26 @@ static struct verdict judge_line(struct line *line, struct message *out)
     if (strspn(buffer_text(&line->text), " \t\r") == line->text.length)
         return (struct verdict){0};
 
-    struct verdict refusal = message_read(arena, buffer_bytes(&line->text), out);
+    struct verdict refusal = message_read(arena, toolbox, buffer_bytes(&line->text), out);
     return refusal.reply != NULL ? refusal : message_judge(out);
 }
 
-static void end_line(struct calls *calls, struct line *line)
+static void end_line(const struct toolbox *toolbox, struct calls *calls, struct line *line)
 {
     struct message message;
-    struct verdict verdict = judge_line(line, &message);
+    struct verdict verdict = judge_line(toolbox, line, &message);
 
     if (verdict.reply != NULL)
         (void)write_line(stdout, verdict.reply);
     if (verdict.tool != NULL)
-        calls_start(calls, "", &message, verdict.tool, (struct outlet){.target = stdout, .send = write_line});
+        calls_start(calls, "", &message, *verdict.tool, (struct outlet){.target = stdout, .send = write_line});
     if (verdict.cancelled_id != NULL)
         calls_cancel(calls, "", verdict.cancelled_id);
     arena_reset(&line->arena);
     *line = (struct line){.text.arena = &line->arena};
 }
 
-static void take(struct calls *calls, struct line *line, struct bytes chunk)
+static void take(const struct toolbox *toolbox, struct calls *calls, struct line *line, struct bytes chunk)
 {
     while (chunk.length > 0) {
         const uint8_t *end = memchr(chunk.data, '\n', chunk.length);
@@ -74,12 +74,13 @@ static void take(struct calls *calls, struct line *line, struct bytes chunk)
             buffer_append(&line->text, bytes_slice(chunk, 0, length));
         if (end == NULL)
             return;
-        end_line(calls, line);
+        end_line(toolbox, calls, line);
         chunk = bytes_slice(chunk, length + 1, chunk.length - length - 1);
     }
 }
 
-static enum status read_lines(struct calls *calls, struct line *line, int stop_fd, struct error *error)
+static enum status read_lines(const struct toolbox *toolbox, struct calls *calls, struct line *line, int stop_fd,
+                              struct error *error)
 {
     uint8_t chunk[CHUNK_BYTES];
 
@@ -95,23 +96,23 @@ static enum status read_lines(struct calls *calls, struct line *line, int stop_f
         if (length < 0 && errno != EINTR && errno != EAGAIN)
             return FAIL_SYSTEM(error, "cannot read standard input");
         if (length == 0) {
-            end_line(calls, line);
+            end_line(toolbox, calls, line);
             break;
         }
         if (length > 0)
-            take(calls, line, (struct bytes){chunk, (size_t)length});
+            take(toolbox, calls, line, (struct bytes){chunk, (size_t)length});
     }
     return OK;
 }
 
-enum status mcp_serve_stdio(const struct mcp_settings *settings, struct error *error)
+enum status mcp_serve_stdio(const struct toolbox *toolbox, struct error *error)
 {
     struct line line = {.text.arena = &line.arena};
 
     stop_on_signals();
-    struct calls *calls = calls_open(settings);
+    struct calls *calls = calls_open();
     int stop_fd = stop_open_watch();
-    enum status status = read_lines(calls, &line, stop_fd, error);
+    enum status status = read_lines(toolbox, calls, &line, stop_fd, error);
 
     calls_close(calls);
     arena_reset(&line.arena);

@@ -3,7 +3,7 @@
 #ifndef TALLYROD_MCP_PROTOCOL_H
 #define TALLYROD_MCP_PROTOCOL_H
 
-#include "mcp/tool.h"
+#include "mcp/toolbox.h"
 
 enum rpc_fault {
     FAULT_NONE = 0,
@@ -19,6 +19,7 @@ enum rpc_fault {
 
 struct message {
     struct arena *arena;
+    const struct toolbox *toolbox;
     json_t *id;         /* NULL for a notification or a response */
     const char *method; /* empty for a response */
     json_t *parameters;
@@ -30,12 +31,12 @@ struct message {
 struct verdict {
     json_t *reply;
     enum rpc_fault fault; /* in the reply */
-    const struct tool *tool;
+    const struct tool_facts *tool;
     const json_t *cancelled_id;
 };
 
 /* If this gives a reply, it is a refusal, and the message goes no further. */
-struct verdict message_read(struct arena *arena, struct bytes text, struct message *out);
+struct verdict message_read(struct arena *arena, const struct toolbox *toolbox, struct bytes text, struct message *out);
 struct verdict message_judge(const struct message *message);
 
 /* `detail` may be any bytes. */

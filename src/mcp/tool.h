@@ -62,11 +62,7 @@ extern const struct tool TOOL_SEARCH_AGENTS, TOOL_VAULT_BALANCE;
 extern const struct tool TOOL_PLAN_TASK, TOOL_APPROVE_TASK, TOOL_GET_TASK, TOOL_GET_TASK_OUTPUT, TOOL_LIST_TASKS,
     TOOL_CANCEL_TASK;
 
-/* As tools/list gives them. */
-json_t *tools_describe(struct arena *arena);
-MUST_USE enum status tools_find(struct field name, const struct tool **out, struct error *error);
-/* Both give the result of tools/call. `arguments` may be NULL. */
-json_t *tool_run(const struct tool *tool, struct call *call, json_t *arguments);
+/* As the result of tools/call. */
 json_t *tool_failure(const struct call *call, const struct error *error);
 
 /* Progress, in our own words alone. */

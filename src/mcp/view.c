@@ -89,6 +89,10 @@ const struct property JOB_PROPERTIES[] = {
     {.name = "kind", TEXT, OPTIONAL, "Untrusted."},
     {.name = "task", TEXT, OPTIONAL, "Untrusted. If it is cut, get_specification has it all."},
     {.name = "criteria", TEXT, OPTIONAL, "Untrusted. What the committee is to check."},
+    {.name = "holdout",
+     TEXT,
+     OPTIONAL,
+     "If it is there, a test on secret data decides the job, and no opinion. get_specification has its rule."},
     {.name = "input", OBJECT, OPTIONAL, "A file that get_input fetches.", NULL, INPUT},
     {.name = "votes", OBJECT_LIST, OPTIONAL, NULL, NULL, VOTE},
     {.name = "declines", OBJECT_LIST, OPTIONAL, "Providers who will not bid, on the node's word alone.", NULL, DECLINE},
@@ -169,6 +173,8 @@ static void add_spec(const struct call *call, const struct job *job, size_t byte
     json_put(view, "task", fence_start(arena, spec.task, bytes_max));
     if (spec.criteria[0] != '\0')
         json_put(view, "criteria", fence_start(arena, spec.criteria, bytes_max));
+    if (spec.evidence != NULL)
+        json_put(view, "holdout", fence_start(arena, json_compact(arena, spec.evidence), SHOWN_NAME_BYTES_MAX));
     if (spec.input_name != NULL)
         json_put(view, "input",
                  json_make(arena, "{sO sI}", "name", fence_start(arena, spec.input_name, SHOWN_NAME_BYTES_MAX),

@@ -205,6 +205,7 @@ static const struct known_message {
     {VAULT, POLICY_PAYMENT, "Plan", TYPED_PLAN, read_plan},
     {ESCROW, POLICY_MESSAGE, "Vote", TYPED_VOTE, read_statement},
     {ESCROW, POLICY_MESSAGE, "Decline", TYPED_DECLINE, read_statement},
+    {ESCROW, POLICY_MESSAGE, "Attempt", TYPED_ATTEMPT, read_statement},
     {ESCROW, POLICY_MESSAGE, "Delivery", TYPED_DELIVERY, read_statement},
     {ESCROW, POLICY_MESSAGE, "Registration", TYPED_REGISTRATION, read_statement},
     {ESCROW, POLICY_MESSAGE, "Manifest", TYPED_MANIFEST, read_manifest},

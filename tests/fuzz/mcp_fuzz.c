@@ -2,13 +2,15 @@
 #include <string.h>
 
 #include "codec/json.h"
+#include "mcp/mcp.h"
 #include "mcp/protocol.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)
 {
     struct arena arena = {0};
+    struct toolbox toolbox = market_toolbox(NULL);
     struct message message;
-    struct verdict verdict = message_read(&arena, (struct bytes){input, length}, &message);
+    struct verdict verdict = message_read(&arena, &toolbox, (struct bytes){input, length}, &message);
 
     if (verdict.reply == NULL)
         verdict = message_judge(&message);
