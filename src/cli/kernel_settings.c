@@ -11,7 +11,7 @@ static bool is_set(const struct cli *cli, enum option option)
     return cli_has(cli, option) && cli_source(cli, option) >= cli_source(cli, OPTION_EVIDENCE_DIR);
 }
 
-/* NULL if the folder has no such file, or a URL that outranks it names some other kernel. */
+/* NULL if the folder has no such file. Nor is it read if a URL that outranks it names some other kernel. */
 static enum status read_from_folder(const struct cli *cli, const char *file, const char **out, struct error *error)
 {
     const char *folder;

@@ -46,8 +46,7 @@ static enum status turn_away(struct court court, enum decision decision, json_t 
 
     if (court.docket->state == CAPSULE_COMMITTED) {
         TRY(log_read(court.book, court.docket->entry, &last, error));
-        if (json_equal(json_object_get(last, "code"), json_object_get(cause, "code")) &&
-            json_equal(json_object_get(last, "retry_at"), json_object_get(cause, "retry_at")))
+        if (json_equal(json_object_get(last, "detail"), json_object_get(cause, "detail")))
             return OK;
     }
     return record(court, CAPSULE_COMMITTED, decision, cause, error);

@@ -12,6 +12,7 @@ struct operation {
 
 /* Each list ends with a NULL name. */
 extern const struct operation abi_operations[];
+extern const struct operation evidence_operations[];
 extern const struct operation number_operations[];
 extern const struct operation signing_operations[];
 extern const struct operation store_operations[];

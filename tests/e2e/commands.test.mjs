@@ -30,6 +30,8 @@ test("the help lists every command", async () => {
     pay: "history channels close",
     registry: "publish remove search show feedback",
     vault: "deposit withdraw show register ledger recover",
+    evidence: "serve show submit pending approve reject revoke unfreeze reveal log audit verify replay admit mark",
+    "evidence holdout": "add list",
     task: "run list show output approve reject cancel",
   };
   const names = Object.entries(groups).flatMap(([group, verbs]) => verbs.split(" ").map((verb) => `${group} ${verb}`));
@@ -37,7 +39,7 @@ test("the help lists every command", async () => {
 
   assert.deepEqual(
     commands.map(({ name }) => name).sort(),
-    ["dev", "node", "mcp", "gate", "facilitator", "pay", "specialist", ...names].sort(),
+    ["dev", "node", "mcp", "gate", "facilitator", "pay", "specialist", "adapter", ...names].sort(),
   );
   for (const { usage } of commands) assert.ok(stdout.includes(`\n  ${usage} `), usage);
   assert.deepEqual(
@@ -73,6 +75,8 @@ test("bad usage exits 2, and says what was probably meant", async () => {
   for (const [line, pattern] of [
     ["", /a command is needed/],
     ["job", /`job` needs a second word/],
+    ["evidence holdout", /`evidence holdout` needs a third word/],
+    ["evidence holdout ad", /did you mean `tallyrod evidence holdout add`/],
     ["job pots", /did you mean `tallyrod job post`/],
     ["job post --rewrad 1", /did you mean --reward/],
     ["job post --reward", /--reward needs a value/],

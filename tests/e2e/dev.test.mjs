@@ -68,8 +68,8 @@ test("dev.json names the services and contracts, and each account is funded and 
   }
 });
 
-test("--no-agents runs only the chain, the wallet and the node", () => {
-  assert.equal(childrenOf(shared.supervisor.pid).length, 3);
+test("--no-agents runs only the chain, the wallet, the node and the evidence kernel", () => {
+  assert.equal(childrenOf(shared.supervisor.pid).length, 4);
   assert.equal(childOf(shared, / agent /), undefined);
 });
 
@@ -164,7 +164,7 @@ test("Ctrl-C stops every child and removes dev.json, and a restart on other port
   const { job_id: id } = await first.json("client", POST);
   const { timestamp } = await first.chain.getBlock();
 
-  assert.equal(children.length, 10);
+  assert.equal(children.length, 11);
   assert.equal((await first.supervisor.stop("SIGINT")).status, 0);
   assert.deepEqual([survivors(children), isAnnounced(first.folder)], [[], false]);
 

@@ -63,12 +63,12 @@ async function attach(t, transport, stateless, log) {
 }
 
 /** A server over stdio, until the test `t` ends. */
-export async function connectStdio(t, flags, { stateless = false } = {}) {
+export async function connectStdio(t, flags, { stateless = false, command = "mcp", env } = {}) {
   const sanitizers = Object.entries(process.env).filter(([name]) => name.endsWith("SAN_OPTIONS"));
   const transport = new (stateless ? StatelessStdio : StdioClientTransport)({
     command: executable,
-    args: ["mcp", ...flags],
-    env: { ...Object.fromEntries(sanitizers), HOME: home },
+    args: [command, ...flags],
+    env: { ...Object.fromEntries(sanitizers), HOME: home, ...env },
     stderr: "pipe",
   });
   let log = "";
@@ -82,8 +82,8 @@ export async function connectStdio(t, flags, { stateless = false } = {}) {
 }
 
 /** A server over HTTP, which must stop cleanly when the test `t` ends. */
-export async function startHttp(t, flags, options) {
-  const server = start(["mcp", "--listen", "127.0.0.1:0", ...flags], options);
+export async function startHttp(t, flags, { command = "mcp", ...options } = {}) {
+  const server = start([command, "--listen", "127.0.0.1:0", ...flags], options);
 
   t.after(async () => assert.equal((await server.stop()).status, 0, server.stderr()));
   await server.logged(/serving MCP at \S+\n/);

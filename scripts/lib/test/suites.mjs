@@ -15,6 +15,7 @@ const FUZZ_SEED = Number(process.env.FUZZ_SEED ?? 1);
 export const SUITES = {
   unit: { programs: () => filesIn("tests/unit", "_test.c"), run: runCmocka },
   differential: { programs: () => filesIn("tests/differential", ".test.mjs"), run: runNode },
+  vectors: { programs: () => filesIn("tests/vectors", ".test.mjs"), run: runNode },
   fuzz: { programs: () => filesIn("tests/fuzz", "_fuzz.c"), run: runFuzzer },
   contracts: { programs: () => ["contracts/test"], run: runForge },
   chain: { programs: () => filesIn("tests/chain", ".test.mjs"), run: runNode },
