@@ -112,6 +112,15 @@ static enum status read_line(struct reader *reader, uint8_t *out, size_t *out_le
 {
     size_t length = 0;
 
+    /* Most lines are all ASCII, and a table can have millions of them. */
+    while (reader->encoding == UTF8 && length < reader->rest.length && reader->rest.data[length] >= ' ' &&
+           reader->rest.data[length] < 0x80) {
+        out[length] = reader->rest.data[length];
+        length++;
+    }
+    skip(reader, length);
+
+    size_t ascii_length = length;
     for (uint32_t unit = peek(reader); reader->rest.length > 0 && unit != '\r' && unit != '\n'; unit = peek(reader)) {
         if (reader->rest.length < unit_bytes(reader))
             return REFUSE(error, "line %zu ends in the middle of a UTF-16 character", reader->line);
@@ -123,7 +132,7 @@ static enum status read_line(struct reader *reader, uint8_t *out, size_t *out_le
         else
             length += write_utf8(join_surrogates(reader, unit), out + length);
     }
-    if (!text_is_valid((struct bytes){out, length}))
+    if (!text_is_valid((struct bytes){out + ascii_length, length - ascii_length}))
         return REFUSE(error, "line %zu is not valid %s", reader->line, reader->encoding == UTF8 ? "UTF-8" : "UTF-16");
     *out_length = length;
     return OK;

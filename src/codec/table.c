@@ -103,7 +103,8 @@ static enum status check_title(struct table *table, const char *text, size_t hea
     for (size_t line = 1; line < header_line; line++, text = strchr(text, '\n') + 1) {
         struct decimal number;
 
-        if (split_copy(table, text, table->reader->separator) != table->column_count ||
+        if (text[strspn(text, " \t")] == '\n' ||
+            split_copy(table, text, table->reader->separator) != table->column_count ||
             *table->cells[table->key_column] == '\0' || *table->cells[table->value_column] == '\0')
             continue;
         if (decimal_parse(table->cells[table->key_column], &number) || ++row_like > 1)
@@ -185,7 +186,6 @@ enum status table_open(struct arena *arena, struct bytes bytes, struct table_hea
     *out = (struct table){.columns = ARENA_NEW(arena, const char *, TABLE_COLUMNS_MAX),
                           .cells = ARENA_NEW(arena, const char *, TABLE_COLUMNS_MAX),
                           .rows_max = 1,
-                          .text_bytes = strlen(text),
                           .reader = reader};
     for (const char *at = text; *at != '\0'; at++)
         out->rows_max += *at == '\n';

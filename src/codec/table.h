@@ -21,8 +21,7 @@ struct table {
     size_t column_count;
     size_t key_column;
     size_t value_column;
-    size_t rows_max;   /* it has no more than this */
-    size_t text_bytes; /* nor more text */
+    size_t rows_max; /* it has no more than this */
     bool has_title;
 
     size_t line;        /* of the present row */

@@ -32,7 +32,7 @@ static bool add_all(struct arena *arena, struct members *members, const char *na
     bool fits = json_is_array(value) || json_is_object(value) || add(arena, members, name, value);
 
     for (size_t i = 0; fits && i < json_array_size(value); i++)
-        fits = add(arena, members, text_format(arena, "%s.%zu", name, i), json_array_get(value, i));
+        fits = add(arena, members, text_format(arena, "%.200s.%zu", name, i), json_array_get(value, i));
     for (void *at = json_object_iter(value); fits && at != NULL; at = json_object_iter_next(value, at))
         fits = add(arena, members, json_object_iter_key(at), json_object_iter_value(at));
     return fits;

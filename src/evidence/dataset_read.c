@@ -27,7 +27,6 @@ struct reading {
     struct lexicon labels;
     struct row *rows;
     double *values;
-    char *ids;
     size_t ids_bytes;
     struct dataset *dataset;
     struct arena *arena;
@@ -93,7 +92,7 @@ static enum status read_label(struct reading *reading, uint16_t *out, struct err
             return FAIL_ROW(reading->table.line, error, "it brings the labels past the limit of %d", LABELS_MAX);
         place = names->count++;
         names->at[place] = text_format(reading->arena, "%s", label);
-        lexicon_add(&reading->labels, place);
+        lexicon_add(&reading->labels, place, place + 1);
     } else if (!text_equal(label, names->at[place])) {
         return FAIL_ROW(reading->table.line, error, "its label \"%s\" differs from \"%s\" only in letter case", label,
                         names->at[place]);
@@ -118,8 +117,8 @@ static enum status read_row(struct reading *reading, struct error *error)
         return FAIL(error, ERR_TOO_LARGE, "HOLDOUT_TOO_LARGE",
                     "row %zu passes the limit of %d rows, %d features' values in all, or %s of ids", table->line,
                     HOLDOUT_ROWS_MAX, HOLDOUT_VALUES_MAX, text_size(TABLE_BYTES_MAX).text);
-    reading->rows[place] = (struct row){memcpy(reading->ids + reading->ids_bytes, id, id_bytes), (uint32_t)table->line,
-                                        (uint32_t)place, 0};
+    reading->rows[place] = (struct row){memcpy(ARENA_NEW(&reading->ids_arena, char, id_bytes), id, id_bytes),
+                                        (uint32_t)table->line, (uint32_t)place, 0};
     reading->ids_bytes += id_bytes;
     TRY(read_label(reading, &reading->rows[place].label, error));
     for (size_t i = 0; i < width; i++)
@@ -141,9 +140,6 @@ static enum status read_rows(struct reading *reading, struct error *error)
     reading->rows = ARENA_NEW(&reading->rows_arena, struct row, rows_max);
     reading->values =
         ARENA_NEW(&reading->rows_arena, double, least(rows_max * dataset->feature_names.count, HOLDOUT_VALUES_MAX));
-    /* An id that is a number can grow, as 1.0e9 does. */
-    reading->ids = ARENA_NEW(&reading->ids_arena, char,
-                             least(reading->table.text_bytes + rows_max * (DECIMAL_BYTES_MAX + 1), TABLE_BYTES_MAX));
     dataset->label_names.at = ARENA_NEW(reading->arena, const char *, LABELS_MAX);
     reading->labels = lexicon_make(&reading->rows_arena, dataset->label_names.at, LABELS_MAX, true);
     for (;;) {

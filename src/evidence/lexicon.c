@@ -3,7 +3,14 @@
 #include <string.h>
 #include <strings.h>
 
+#include "evidence/mark.h"
 #include "evidence/terms.h"
+
+#define PLACE_MASK ((UINT32_C(1) << 23) - 1)
+
+enum { LOOKAHEAD = 8 };
+
+_Static_assert(HOLDOUT_ROWS_MAX < PLACE_MASK, "every row's place fits in a slot");
 
 static bool is_missing(const char *cell)
 {
@@ -57,35 +64,52 @@ struct lexicon lexicon_make(struct arena *arena, const char *const *words, size_
     return (struct lexicon){words, ignores_case, ARENA_NEW(arena, uint32_t, slot_count), slot_count - 1};
 }
 
-/* The word's slot, or the empty one where it belongs. The hash is FNV-1a, folded. */
-static uint32_t *slot_of(const struct lexicon *lexicon, const char *word)
+/* FNV-1a, with its high bits folded into the low. */
+static uint64_t hash_of(const struct lexicon *lexicon, const char *word)
 {
-    int (*compare)(const char *, const char *) = lexicon->ignores_case ? strcasecmp : strcmp;
     uint8_t case_bit = lexicon->ignores_case ? 'a' - 'A' : 0;
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
 
-    for (const char *at = word; *at != '\0'; at++)
-        hash = (hash ^ ((uint8_t)*at | case_bit)) * UINT64_C(0x100000001b3);
-    for (hash ^= hash >> 32;; hash++) {
-        uint32_t *slot = &lexicon->slots[hash & lexicon->mask];
+    for (; *word != '\0'; word++)
+        hash = (hash ^ ((uint8_t)*word | case_bit)) * UINT64_C(0x100000001b3);
+    hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
 
-        if (*slot == 0 || compare(lexicon->words[*slot - 1], word) == 0)
+static uint32_t tag_of(uint64_t hash)
+{
+    return (uint32_t)(hash >> 32) & ~PLACE_MASK;
+}
+
+/* The word's slot, or the empty one where it belongs. The tag spares most misses of the cache. */
+static uint32_t *slot_of(const struct lexicon *lexicon, const char *word, uint64_t hash)
+{
+    int (*compare)(const char *, const char *) = lexicon->ignores_case ? strcasecmp : strcmp;
+
+    for (uint64_t at = hash;; at++) {
+        uint32_t *slot = &lexicon->slots[at & lexicon->mask];
+
+        if (*slot == 0 ||
+            ((*slot & ~PLACE_MASK) == tag_of(hash) && compare(lexicon->words[(*slot & PLACE_MASK) - 1], word) == 0))
             return slot;
     }
 }
 
 bool lexicon_find(const struct lexicon *lexicon, const char *word, size_t *out_place)
 {
-    uint32_t entry = *slot_of(lexicon, word);
+    uint32_t entry = *slot_of(lexicon, word, hash_of(lexicon, word));
 
-    *out_place = (size_t)entry - 1;
+    *out_place = (size_t)(entry & PLACE_MASK) - 1;
     return entry != 0;
 }
 
-void lexicon_add(struct lexicon *lexicon, size_t place)
+void lexicon_add(struct lexicon *lexicon, size_t start, size_t end)
 {
-    uint32_t *slot = slot_of(lexicon, lexicon->words[place]);
+    for (size_t place = start; place < end; place++) {
+        uint64_t hash = hash_of(lexicon, lexicon->words[place]);
 
-    if (*slot == 0)
-        *slot = (uint32_t)place + 1;
+        if (place + LOOKAHEAD < end)
+            __builtin_prefetch(&lexicon->slots[hash_of(lexicon, lexicon->words[place + LOOKAHEAD]) & lexicon->mask]);
+        *slot_of(lexicon, lexicon->words[place], hash) = tag_of(hash) | (uint32_t)(place + 1);
+    }
 }

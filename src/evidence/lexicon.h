@@ -17,13 +17,13 @@ MUST_USE enum status lexicon_read_label(struct table *table, struct decimal_text
 struct lexicon {
     const char *const *words;
     bool ignores_case;
-    uint32_t *slots; /* a place plus one, or 0 */
+    uint32_t *slots; /* 0, or a place plus one under a few bits of its word's hash */
     size_t mask;
 };
 
 struct lexicon lexicon_make(struct arena *arena, const char *const *words, size_t count_max, bool ignores_case);
 bool lexicon_find(const struct lexicon *lexicon, const char *word, size_t *out_place);
-/* Adds the word at that place, unless an equal one is there already. */
-void lexicon_add(struct lexicon *lexicon, size_t place);
+/* Adds the words in that range of places, which are all new and different. */
+void lexicon_add(struct lexicon *lexicon, size_t start, size_t end);
 
 #endif

@@ -65,13 +65,11 @@ static enum status read_sheet(struct sheet *sheet, struct arena *scratch, struct
     TRY(table_open(scratch, file, HEADS, &sheet->table, error));
     sheet->lines = ARENA_NEW(scratch, uint32_t, row_count);
     sheet->ids = lexicon_make(scratch, words, row_count, false);
-    for (size_t row = 0; row < row_count; row++, ids += strlen(ids) + 1) {
+    for (size_t row = 0; row < row_count; row++, ids += strlen(ids) + 1)
         words[row] = ids;
-        lexicon_add(&sheet->ids, row);
-    }
+    lexicon_add(&sheet->ids, 0, row_count);
     sheet->labels = lexicon_make(scratch, sheet->label_names.at, sheet->label_names.count, true);
-    for (size_t i = 0; i < sheet->label_names.count; i++)
-        lexicon_add(&sheet->labels, i);
+    lexicon_add(&sheet->labels, 0, sheet->label_names.count);
     for (;;) {
         TRY(table_next(&sheet->table, &has_row, error));
         if (!has_row)

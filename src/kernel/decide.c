@@ -184,7 +184,7 @@ static enum status decide_test(struct court court, struct error *error)
         TRY(watch_for_burst(court, &is_decided, error));
     if (is_decided)
         return OK;
-    if (capsule->lane == LANE_HEAVY && !is_approved)
+    if ((capsule->lane == LANE_HEAVY || court.docket->is_escalated) && !is_approved)
         return hold(court, "the HEAVY lane waits for the owner", error);
     return reply != NULL ? settle(court, reply, error) : charge(court, error);
 }

@@ -75,7 +75,7 @@ function signalGroup(group, signal) {
 function sanitizerOptions(folder) {
   const log = `log_path='${join(folder, "sanitizer")}'`;
   return {
-    ASAN_OPTIONS: `detect_stack_use_after_return=1:${process.env.ASAN_OPTIONS ?? ""}:${log}`,
+    ASAN_OPTIONS: `detect_stack_use_after_return=1:max_uar_stack_size_log=16:${process.env.ASAN_OPTIONS ?? ""}:${log}`,
     UBSAN_OPTIONS: `print_stacktrace=1:${process.env.UBSAN_OPTIONS ?? ""}:${log}`,
   };
 }
