@@ -11,8 +11,9 @@ if(NOT wasmtime_library OR NOT seccomp_FOUND)
 endif()
 
 # The sanitisers cannot work inside its limits, so it has its own copy of the code that it shares.
-file(GLOB sandbox_sources CONFIGURE_DEPENDS src/sandbox/*.c src/wasm/*.c)
-add_library(sandbox_base OBJECT src/base/arena.c src/base/bytes.c src/base/error.c src/base/text.c)
+file(GLOB sandbox_sources CONFIGURE_DEPENDS src/sandbox/*.c)
+file(GLOB gate_sources CONFIGURE_DEPENDS src/wasm/*.c)
+add_library(sandbox_base OBJECT ${gate_sources} src/base/arena.c src/base/bytes.c src/base/error.c src/base/text.c)
 add_executable(tallyrod-sandbox ${sandbox_sources})
 target_include_directories(sandbox_base PUBLIC src)
 target_compile_options(sandbox_base PUBLIC -fno-sanitize=all -U TALLYROD_SANITIZE)

@@ -41,3 +41,8 @@ if(TALLYROD_SANITIZE)
         add_dependencies(fuzzers ${name})
     endforeach()
 endif()
+
+# The example guests are compiled to Wasm by whoever runs them. This is only so that clang-tidy knows them.
+file(GLOB guest_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/evidence/*.c)
+add_library(guests OBJECT EXCLUDE_FROM_ALL ${guest_sources})
+target_include_directories(guests PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -110,7 +110,7 @@ static enum status request(struct server *server, struct arena *arena, const cha
 {
     json_t *message = json_make(arena, "{ss sI ss sO}", "jsonrpc", "2.0", "id", ++server->last_id, "method", method,
                                 "params", parameters);
-    json_t *reply;
+    json_t *reply = NULL;
 
     TRY(exchange(server, arena, message, limit_s, &reply, error));
     *out = json_object_get(reply, "result");

@@ -115,7 +115,7 @@ static bool find_with_digits(double value, int count, struct decimal *out)
 struct decimal_text decimal_from_double(double value)
 {
     struct decimal_text out;
-    struct decimal number;
+    struct decimal number = {0};
 
     for (int count = 1; !find_with_digits(value, count, &number); count++)
         INVARIANT(count < DOUBLE_DIGITS_MAX);

@@ -124,7 +124,7 @@ static enum status find_header(struct table *table, struct table_heads heads, st
 
         if (*first == '\n')
             continue;
-        table->has_title = titles++ > 0;
+        table->has_more = titles++ > 0;
         if (*first == '{')
             return json_lines_read_columns(table, error);
         if (*first == '[' && strchr("{\n", first[1 + strspn(first + 1, " ")]) != NULL)
@@ -181,7 +181,8 @@ enum status table_open(struct arena *arena, struct bytes bytes, struct table_hea
     if (bytes.length >= 4 && memcmp(bytes.data, "PK\3\4", 4) == 0)
         return FAIL(error, ERR_INPUT, "BAD_TABLE", "this is a workbook or a zip file; export the sheet as CSV");
     TRY(document_decode(arena, bytes, &text, error));
-    *reader = (struct table_reader){.arena = arena, .rest = (char *)text, .next_line = 1};
+    *reader = (struct table_reader){
+        .arena = arena, .rest = (char *)text, .next_line = 1, .ignores_others = heads.ignores_others};
     arena_defer(arena, close_reader, reader);
     *out = (struct table){.columns = ARENA_NEW(arena, const char *, TABLE_COLUMNS_MAX),
                           .cells = ARENA_NEW(arena, const char *, TABLE_COLUMNS_MAX),
@@ -190,6 +191,7 @@ enum status table_open(struct arena *arena, struct bytes bytes, struct table_hea
     for (const char *at = text; *at != '\0'; at++)
         out->rows_max += *at == '\n';
     TRY(find_header(out, heads, error));
+    out->has_more |= out->column_count > 2;
     return check_columns(out, heads, error);
 }
 

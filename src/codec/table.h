@@ -14,6 +14,7 @@ enum { TABLE_BYTES_MAX = 256 << 20, TABLE_COLUMNS_MAX = 1100, TABLE_TITLE_LINES_
 struct table_heads {
     const char *const *key;
     const char *const *value;
+    bool ignores_others; /* so rows of JSON need not agree on their other members */
 };
 
 struct table {
@@ -22,7 +23,7 @@ struct table {
     size_t key_column;
     size_t value_column;
     size_t rows_max; /* it has no more than this */
-    bool has_title;
+    bool has_more;   /* than the key and the value, so far: a title, or another column */
 
     size_t line;        /* of the present row */
     const char **cells; /* trimmed, and good until the next row */

@@ -103,11 +103,16 @@ enum status json_lines_read_row(struct table *table, bool *out_is_row, struct er
     for (size_t i = 0; i < members.count; i++) {
         size_t column = find_column(table, names[i], i);
 
+        table->has_more |= column == table->column_count;
+        if (column == table->column_count && reader->ignores_others)
+            continue;
         if (column == table->column_count || table->cells[column] != NULL)
             return FAIL_ROW(table->line, error, "\"%.64s\" is there twice, or is not in the first row", names[i]);
         table->cells[column] = texts[i];
     }
     for (size_t i = 0; i < table->column_count; i++) {
+        if (table->cells[i] == NULL && reader->ignores_others && i != table->key_column && i != table->value_column)
+            table->cells[i] = "";
         if (table->cells[i] == NULL)
             return FAIL_ROW(table->line, error, "it has no \"%.64s\"", table->columns[i]);
     }

@@ -32,6 +32,13 @@ struct hash sha256(struct bytes bytes)
     return hash;
 }
 
+struct hash sha256_pair(struct hash first, struct hash second)
+{
+    struct hash both[] = {first, second};
+
+    return sha256((struct bytes){(const uint8_t *)both, sizeof both});
+}
+
 struct hash_text hash_format(struct hash hash)
 {
     struct hash_text out = {"0x"};

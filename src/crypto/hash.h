@@ -20,6 +20,7 @@ bool hash_is_zero(struct hash hash);
 struct hash hash_random(void);          /* from the system's generator */
 int64_t hash_to_slot(struct hash hash); /* its first 62 bits, for file_lock_slot */
 struct hash sha256(struct bytes bytes);
+struct hash sha256_pair(struct hash first, struct hash second); /* of the two joined */
 
 /* 0x and 64 digits. */
 struct hash_text hash_format(struct hash hash);

@@ -30,11 +30,4 @@ struct hash dataset_commit(const struct dataset *dataset, struct hash salt);
 /* ERR_INPUT, with the code BASELINE_TOO_LOW, if always giving the commonest label would beat it. */
 MUST_USE enum status dataset_check_baseline(const struct dataset *dataset, const char *baseline, struct error *error);
 
-/* By which the same secret is known again. They are not salted, so they are as secret as the labels. */
-struct fingerprints {
-    struct hash by_ids;      /* the ids and which of them share a label, whatever the labels are called */
-    struct hash by_features; /* the rows' features and labels, whatever their ids; zeros if there are no features */
-};
-struct fingerprints dataset_fingerprints(const struct dataset *dataset);
-
 #endif

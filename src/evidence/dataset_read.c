@@ -229,7 +229,7 @@ static enum status encode(struct reading *reading, struct error *error)
 
 static enum status read_file(struct reading *reading, struct bytes file, struct error *error)
 {
-    struct table_heads heads = {KEYS("id"), KEYS("label", "target", "class")};
+    struct table_heads heads = {KEYS("id"), KEYS("label", "target", "class"), false};
 
     TRY(table_open(&reading->text_arena, file, heads, &reading->table, error));
     TRY(choose_features(reading, error));

@@ -6,7 +6,8 @@
 #include "codec/json.h"
 #include "evidence/lexicon.h"
 
-#define HEADS ((struct table_heads){KEYS("id"), KEYS("prediction", "predicted", "pred", "label", "target", "class")})
+#define HEADS                                                                                                          \
+    ((struct table_heads){KEYS("id"), KEYS("prediction", "predicted", "pred", "label", "target", "class"), true})
 
 enum { STRIPPED_BYTES_MAX = 128 << 20 };
 
@@ -90,6 +91,17 @@ enum status predictions_read(struct arena *arena, struct bytes file, const char 
     return status;
 }
 
+static enum status find_more(struct arena *scratch, struct bytes file, bool *out, struct error *error)
+{
+    struct table table;
+
+    TRY(table_open(scratch, file, HEADS, &table, error));
+    for (bool has_row = true; has_row && !table.has_more;)
+        TRY(table_next(&table, &has_row, error));
+    *out = table.has_more;
+    return OK;
+}
+
 static enum status strip(struct arena *scratch, struct bytes file, struct buffer *stripped, struct error *error)
 {
     struct decimal_text room;
@@ -98,8 +110,6 @@ static enum status strip(struct arena *scratch, struct bytes file, struct buffer
     bool has_row;
 
     TRY(table_open(scratch, file, HEADS, &table, error));
-    if (table.column_count == 2 && !table.has_title)
-        return OK;
     buffer_format(stripped, "id,prediction");
     for (size_t line = 1;;) {
         TRY(table_next(&table, &has_row, error));
@@ -123,9 +133,13 @@ enum status predictions_strip(struct arena *arena, struct bytes file, struct byt
 {
     struct buffer stripped = {.arena = arena};
     struct arena scratch = {0};
-    enum status status = strip(&scratch, file, &stripped, error);
+    bool has_more = false;
+    enum status status = find_more(&scratch, file, &has_more, error);
 
     arena_reset(&scratch);
-    *out = stripped.length > 0 ? buffer_bytes(&stripped) : file;
+    if (has_more)
+        status = strip(&scratch, file, &stripped, error);
+    arena_reset(&scratch);
+    *out = has_more ? buffer_bytes(&stripped) : file;
     return status;
 }

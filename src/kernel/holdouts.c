@@ -64,7 +64,7 @@ static enum status adopt_twin(struct book book, const struct addition *addition,
     if (hash_equal(holdout_commitment(book.arena, &wished), twin->commitment))
         return OK;
     return FAIL_HINT(error, ERR_CONFLICT, "HOLDOUT_EXISTS", "a new budget or new terms need new rows",
-                     "these rows are holdout %s already, under other terms or names", id);
+                     "these rows are holdout %s already, but for their terms, their names or a few changes", id);
 }
 
 static enum status insert(struct book book, void *context, struct error *error)

@@ -11,7 +11,8 @@
 static const char *const MIGRATIONS[] = {
     "CREATE TABLE holdouts (id TEXT PRIMARY KEY, commitment TEXT NOT NULL UNIQUE, topic TEXT NOT NULL UNIQUE,"
     "                       number BIGINT NOT NULL UNIQUE, terms TEXT NOT NULL, salt BLOB NOT NULL,"
-    "                       by_ids BLOB NOT NULL UNIQUE, by_features BLOB UNIQUE, state BIGINT NOT NULL,"
+    "                       by_ids BLOB NOT NULL UNIQUE, by_features BLOB UNIQUE, sample BLOB NOT NULL,"
+    "                       state BIGINT NOT NULL,"
     "                       spent BIGINT NOT NULL, budget BIGINT NOT NULL, client BLOB, job_id BIGINT NOT NULL,"
     "                       CHECK (spent <= budget));"
     "CREATE TABLE capsules (id BLOB PRIMARY KEY, capsule TEXT NOT NULL, state BIGINT NOT NULL, content BLOB NOT NULL,"
@@ -87,6 +88,13 @@ enum status holdout_find_twin(struct book book, struct fingerprints fingerprints
                        db_hash(&fingerprints.by_features)),
                    &rows, error));
     *out_id = rows.count > 0 ? rows.at[0][0].text : NULL;
+    TRY(book_query(book, SQL_PLAIN("SELECT id, sample FROM holdouts"), &rows, error));
+    for (size_t i = 0; i < rows.count && *out_id == NULL; i++) {
+        struct row_sample other = {.count = rows.at[i][1].bytes.length / sizeof *other.hashes % (SAMPLE_ROWS_MAX + 1)};
+
+        TRY(db_read_exact(rows.at[i][1], (uint8_t *)other.hashes, other.count * sizeof *other.hashes, error));
+        *out_id = samples_overlap(&fingerprints.sample, &other) ? rows.at[i][0].text : NULL;
+    }
     return OK;
 }
 
@@ -94,18 +102,19 @@ enum status holdout_insert(struct book book, const struct holdout *holdout, stru
                            struct error *error)
 {
     struct hash topic = topic_of(book.arena, holdout->terms.objective, holdout->commitment);
+    struct bytes sample = {(const uint8_t *)fingerprints.sample.hashes, fingerprints.sample.count * sizeof(uint64_t)};
 
-    return db_run(book.transaction,
-                  SQL("INSERT INTO holdouts (id, commitment, topic, number, terms, salt, by_ids, by_features, state,"
-                      "                      spent, budget, client, job_id)"
-                      " SELECT $1, $2, $3, COALESCE(MAX(number), 0) + 1, $4, $5, $6, $7, 0, 0, $8, $9, 0 FROM holdouts",
-                      db_text(holdout->id),
-                      db_text(text_format(book.arena, "%s", hash_format(holdout->commitment).text)),
-                      db_text(text_format(book.arena, "%s", hash_format(topic).text)),
-                      db_json(book.arena, holdout_terms_to_json(book.arena, &holdout->terms)), db_hash(&holdout->salt),
-                      db_hash(&fingerprints.by_ids), db_hash(&fingerprints.by_features),
-                      db_integer(holdout_budget(&holdout->terms)), db_address(&holdout->client)),
-                  error);
+    return db_run(
+        book.transaction,
+        SQL("INSERT INTO holdouts (id, commitment, topic, number, terms, salt, by_ids, by_features, state,"
+            "                      spent, budget, client, job_id, sample)"
+            " SELECT $1, $2, $3, COALESCE(MAX(number), 0) + 1, $4, $5, $6, $7, 0, 0, $8, $9, 0, $10 FROM holdouts",
+            db_text(holdout->id), db_text(text_format(book.arena, "%s", hash_format(holdout->commitment).text)),
+            db_text(text_format(book.arena, "%s", hash_format(topic).text)),
+            db_json(book.arena, holdout_terms_to_json(book.arena, &holdout->terms)), db_hash(&holdout->salt),
+            db_hash(&fingerprints.by_ids), db_hash(&fingerprints.by_features),
+            db_integer(holdout_budget(&holdout->terms)), db_address(&holdout->client), db_bytes(sample)),
+        error);
 }
 
 enum status holdout_save(struct book book, const struct holdout *holdout, struct error *error)

@@ -7,6 +7,7 @@
 #include "evidence/receipt.h"
 #include "evm/address.h"
 #include "kernel/bursts.h"
+#include "kernel/twins.h"
 
 extern const struct db_schema KERNEL_SCHEMA;
 
@@ -49,7 +50,7 @@ json_t *holdout_budget_to_json(struct arena *arena, const struct holdout *holdou
 
 /* By its id, commitment or topic: ERR_NOT_FOUND if there is none. */
 MUST_USE enum status holdout_load(struct book book, const char *name, struct holdout *out, struct error *error);
-/* `out_id` is NULL unless a holdout has either fingerprint. */
+/* `out_id` is NULL unless a holdout has the same rows, or nearly. */
 MUST_USE enum status holdout_find_twin(struct book book, struct fingerprints fingerprints, const char **out_id,
                                        struct error *error);
 MUST_USE enum status holdout_insert(struct book book, const struct holdout *holdout, struct fingerprints fingerprints,

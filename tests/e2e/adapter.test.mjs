@@ -186,6 +186,11 @@ test("B: no reasoning, transcript, unknown field or written text reaches the ker
     (await agent.refusal(SUBMIT, { artifact: { text: `${chatty}5,1,\n` }, intent: "certify" })).entry.detail,
     /^row 67: .* row 8$/,
   );
+  const lines = labels.map((prediction, id) => JSON.stringify({ id, prediction, ...(id === 9 && { why: "PRIVATE" }) }));
+  assert.equal(
+    outcomeOf(await agent.call(SUBMIT, { artifact: { text: lines.join("\n") }, intent: "certify" })),
+    "pass",
+  );
   await agent.call("box__note", { text: "PRIVATE" });
   await agent.refusal("box__register", { name: "script", code: Buffer.from("PRIVATE").toString("base64") });
   for (const interfaces of [["PRIVATE thoughts"], ["PRIVATE".repeat(10)], Array(17).fill("PRIVATE")])

@@ -130,6 +130,7 @@ test("no new name, wording, upload or restart renews a budget", async () => {
     [rows(""), { objective: "sort the post" }],
     [rows(""), { bits: 20 }],
     [rows("row-"), {}],
+    [rows("").replace(/\n3,.*\n4,.*\n/, "\nnew,0,5\n4,1,6\n"), { baseline: "0.55" }],
     [rows("", (value) => (value ? "spam" : "ham")), {}],
     [csv("label", labels), {}],
   ])
