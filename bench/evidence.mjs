@@ -93,7 +93,7 @@ async function runWasm() {
   const [rate, peerRate] = [WASM_ROWS / ours.seconds, fewer.length / theirs.seconds];
 
   assert.deepEqual(
-    fewer.map((_, row) => ours.value.readUInt16LE(2 * row)),
+    fewer.map((_, row) => ours.value.readUInt16LE(2 + 2 * row)),
     theirs.value,
   );
   return { "rows/s": Math.round(rate), "Node rows/s": Math.round(peerRate), ratio: round(rate / peerRate) };

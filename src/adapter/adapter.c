@@ -169,21 +169,6 @@ static enum status pin_new_tool(const struct link *link, struct arena *arena, co
                : pins_write(link->pins, arena, name, (struct pin){json_digest(arena, definition), capsule}, error);
 }
 
-/* A change descends from the tool that it replaces, unless that has been revoked, and so is being put right. */
-static enum status find_parent(const struct adapter *adapter, const struct link *link, struct arena *arena,
-                               const char *name, struct hash *out, struct error *error)
-{
-    struct clearance standing;
-    struct pin pin;
-
-    TRY(pins_read(link->pins, arena, name, &pin, error));
-    if (hash_is_zero(pin.capsule))
-        return OK;
-    TRY(check_standing(adapter, arena, pin.capsule, &standing, error));
-    *out = standing.may_run ? pin.capsule : *out;
-    return OK;
-}
-
 static enum status relay(const struct adapter *adapter, const char *tool, struct field arguments, json_t **out,
                          struct error *error)
 {
@@ -192,15 +177,15 @@ static enum status relay(const struct adapter *adapter, const char *tool, struct
     struct arena *arena = arguments.arena;
     const char *registered = NULL;
     struct clearance clearance;
-    struct hash parent = {{0}};
+    struct pin replaced = {0};
 
     TRY(clear_tool(adapter, link, arena, tool, &clearance, error));
     if (clearance.may_run && name_argument != NULL) {
         TRY(field_text(field_get(arguments, name_argument), &registered, error));
-        TRY(find_parent(adapter, link, arena, registered, &parent, error));
+        TRY(pins_read(link->pins, arena, registered, &replaced, error));
     }
     if (clearance.may_run)
-        TRY(clear_call(adapter, tool, arguments, parent, &clearance, error));
+        TRY(clear_call(adapter, tool, arguments, replaced.capsule, &clearance, error));
     if (!clearance.may_run) {
         *out = words_receipt(arena, &clearance.receipt);
         return OK;
@@ -276,7 +261,7 @@ static enum status open_link(struct arena *arena, const struct adapter_settings 
     out->prefix = text_format(arena, "%s" TOOL_SEPARATOR, spec->name);
     TRY(server_open(arena, spec, settings->kernel.http, settings->kernel.token, &out->server, error));
     TRY(server_list_tools(out->server, arena, &tools, error));
-    return pins_open(arena, settings->state_folder, spec, tools, &out->pins, error);
+    return pins_open(arena, settings->state_folder, spec->name, tools, &out->pins, error);
 }
 
 /* A misspelt pattern would let through the very calls that it was written for. */

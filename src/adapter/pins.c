@@ -32,15 +32,10 @@ enum status pins_read(struct pins pins, struct arena *arena, const char *tool, s
     return field_hash(field_get(field_root(arena, json, path), "capsule"), &out->capsule, error);
 }
 
-enum status pins_open(struct arena *arena, const char *state_folder, const struct server_spec *server,
-                      const json_t *tools, struct pins *out, struct error *error)
+enum status pins_open(struct arena *arena, const char *state_folder, const char *server, const json_t *tools,
+                      struct pins *out, struct error *error)
 {
-    json_t *identity = json_make(arena, "[s?]", server->url);
-
-    for (size_t i = 0; server->command != NULL && server->command[i] != NULL; i++)
-        json_push(identity, json_make(arena, "s", server->command[i]));
-    out->folder = text_format(arena, "%s/adapter/%s-%.16s", state_folder, server->name,
-                              hash_format(json_digest(arena, identity)).text + 2);
+    out->folder = text_format(arena, "%s/adapter/tools/%s", state_folder, server);
 
     const char *mark = path_join(arena, out->folder, "pinned");
     if (file_exists(mark))

@@ -14,9 +14,9 @@ struct pin {
     struct hash capsule;    /* that admitted it; zeros for one of the owner's */
 };
 
-/* Another command or URL is another server. */
-MUST_USE enum status pins_open(struct arena *arena, const char *state_folder, const struct server_spec *server,
-                               const json_t *tools, struct pins *out, struct error *error);
+/* A server is known by its name alone, so that a change to its command does not pardon its tools. */
+MUST_USE enum status pins_open(struct arena *arena, const char *state_folder, const char *server, const json_t *tools,
+                               struct pins *out, struct error *error);
 MUST_USE enum status pins_read(struct pins pins, struct arena *arena, const char *tool, struct pin *out,
                                struct error *error);
 MUST_USE enum status pins_write(struct pins pins, struct arena *arena, const char *tool, struct pin pin,

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "codec/json.h"
 #include "evidence/job_test.h"
-#include "evm/field.h"
 
 struct inquest {
     struct arena *arena;
@@ -60,10 +59,8 @@ static enum status judge(void *context, struct error *error)
 static enum status check_biddable(void *context, struct error *error)
 {
     const struct inquest *inquest = context;
-    struct address client;
 
-    TRY(field_address(field_get(field_root(inquest->arena, inquest->task->job, "job"), "client"), &client, error));
-    return job_test_check_open(&inquest->test, inquest->kernel, inquest->arena, client, inquest->job_id, error);
+    return job_test_bind(&inquest->test, inquest->kernel, inquest->arena, inquest->job_id, error);
 }
 
 static enum status read_test(const struct desk *desk, json_t *evidence, struct inquest *inquest, struct error *error)

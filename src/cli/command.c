@@ -105,7 +105,7 @@ const struct command COMMANDS[] = {
      LIST(OPTION_STATUS, OPTION_LIMIT, OPTION_BEFORE), READER, run_job_list},
     {"job show", "ID", "Show a job, checked against the chain", "job show 1", "guest", NONE, READER, run_job_show},
     {"job accept", "ID", "Bid for a job, and stake its bond", "job accept 1 --as provider-a", "provider-a",
-     NONE, AGENT, run_job_accept},
+     LIST(OPTION_ALLOW_IPS), AGENT, run_job_accept},
     {"job deliver", "ID FILE", "Submit the work for a job that you hold",
      "job deliver 1 data.csv.gz --as provider-a", "provider-a", NONE, AGENT, run_job_deliver},
     {"job deliverable", "ID", "Fetch the work, and check it against the hash on the chain",

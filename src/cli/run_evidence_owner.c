@@ -11,9 +11,8 @@
 #include "cli/kernel_settings.h"
 #include "codec/document.h"
 #include "codec/json.h"
+#include "codec/table.h"
 #include "kernel/kernel.h"
-
-#define OPENING_BYTES_MAX (UINT64_C(1) << 31)
 
 static enum status read_policy(const struct cli *cli, struct kernel_policy *out, struct error *error)
 {
@@ -213,10 +212,10 @@ enum status run_evidence_reveal(struct cli *cli, struct error *error)
 
     struct http_call call = kernel_call(kernel, arena, "POST", path, NULL);
     call.download_fd = draft != NULL ? &draft->fd : &fd;
-    call.reply_bytes_max = OPENING_BYTES_MAX;
+    call.reply_bytes_max = TABLE_BYTES_MAX;
     TRY(http_fetch_json(cli->http, arena, &call, &nothing, error));
     if (draft == NULL)
-        return file_copy_fd(fd, STDOUT_FILENO, "standard output", OPENING_BYTES_MAX, error);
+        return file_copy_fd(fd, STDOUT_FILENO, "standard output", TABLE_BYTES_MAX, error);
     TRY(file_draft_publish(draft, output, error));
     cli_print(
         cli,

@@ -74,18 +74,23 @@ static enum status check_arbiter(const struct market *market, struct arena *aren
                      "there is no arbiter at %s", address_format(arbiter).text);
 }
 
-static enum status attach_test(const struct cli *cli, const struct market *market, struct spec *spec,
-                               struct error *error)
-{
+/* The holdout that a job is to be paid on. */
+struct pledge {
     struct kernel_client kernel;
     struct job_test test;
+};
+
+static enum status attach_test(const struct cli *cli, const struct market *market, struct spec *spec,
+                               struct pledge *out, struct error *error)
+{
+    const struct holdout_terms *terms = &out->test.terms;
     const char *holdout;
 
     TRY(cli_text(cli, OPTION_HOLDOUT, &holdout, error));
-    TRY(connect_kernel(cli, AS_KERNEL_OWNER, &kernel, error));
-    TRY(job_test_pledge(kernel, cli->arena, holdout, market->account, &test, error));
-    spec->evidence = job_test_to_json(cli->arena, &test);
-    log_progress("The work passes with %" PRId64 " of %" PRId64 " rows right.", test.terms.min_pass, test.terms.rows);
+    TRY(connect_kernel(cli, AS_KERNEL_OWNER, &out->kernel, error));
+    TRY(job_test_pledge(out->kernel, cli->arena, holdout, market->account, &out->test, error));
+    spec->evidence = job_test_to_json(cli->arena, &out->test);
+    log_progress("The work passes with %" PRId64 " of %" PRId64 " rows right.", terms->min_pass, terms->rows);
     return OK;
 }
 
@@ -117,6 +122,7 @@ enum status run_job_post(struct cli *cli, struct error *error)
     const struct network *network;
     struct posting posting = {0};
     struct amount appeal_bond;
+    struct pledge pledge;
     struct market market;
     struct job job;
 
@@ -129,11 +135,14 @@ enum status run_job_post(struct cli *cli, struct error *error)
     TRY(check_arbiter(&market, cli->arena, posting.terms.arbiter, error));
     TRY(appeal_quote(market.chain, cli->arena, &posting.terms, &appeal_bond, error));
     if (cli_has(cli, OPTION_HOLDOUT))
-        TRY(attach_test(cli, &market, &posting.spec, error));
+        TRY(attach_test(cli, &market, &posting.spec, &pledge, error));
     log_progress("%s", appeal_describe_cost(cli->arena, network, &posting.terms, appeal_bond));
 
     bool waits = cli_has(cli, OPTION_WAIT);
     TRY(post(&market, cli->arena, &posting, waits, &job, error));
+    /* The job is paid for by now, and a bidder binds it too. A provider may even have made an attempt already. */
+    if (posting.spec.evidence != NULL && job_test_bind(&pledge.test, pledge.kernel, cli->arena, job.id, error) != OK)
+        log_failure(error, "the holdout may not be bound to the job");
 
     enum status status = waits ? job_wait(&market, cli->arena, &job, manner, error) : OK;
     job_print_after(cli, &market, &job);

@@ -5,7 +5,9 @@
 #include "cli/command.h"
 #include "cli/connect.h"
 #include "cli/job_view.h"
+#include "cli/stores.h"
 #include "codec/json.h"
+#include "evidence/job_test.h"
 #include "market/appeal.h"
 #include "market/bid.h"
 #include "market/steps.h"
@@ -66,6 +68,20 @@ static enum status tell_appeal_cost(const struct market *market, struct arena *a
     return status == ERR_CONFLICT ? OK : status;
 }
 
+/* A job can be taken with no node, and so without its specification. */
+static enum status check_test(const struct cli *cli, const struct market *market, const struct job *job,
+                              struct error *error)
+{
+    struct http_guard guard = {0};
+    struct spec spec;
+
+    TRY(cli_read_guard(cli, &guard, error));
+    if (job->state.status != JOB_FUNDED ||
+        spec_download(market->node, cli->arena, job->terms.spec_hash, &spec, error) != OK)
+        return OK;
+    return job_test_check_bid(market, &guard, cli->arena, &spec, job->id, error);
+}
+
 enum status run_job_accept(struct cli *cli, struct error *error)
 {
     struct journal journal;
@@ -77,6 +93,7 @@ enum status run_job_accept(struct cli *cli, struct error *error)
     TRY(cli_folder(cli, OPTION_STATE_DIR, &folder, error));
     TRY(journal_open(cli->arena, folder, market.network, market.account, &journal, error));
     TRY(tell_appeal_cost(&market, cli->arena, &job.terms, error));
+    TRY(check_test(cli, &market, &job, error));
     TRY(market_accept(&market, journal, cli->arena, &job, (struct bid_manner){.by_hand = true}, error));
     job_print_after(cli, &market, &job);
     return OK;

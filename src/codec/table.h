@@ -14,7 +14,9 @@ enum { TABLE_BYTES_MAX = 256 << 20, TABLE_COLUMNS_MAX = 1100, TABLE_TITLE_LINES_
 struct table_heads {
     const char *const *key;
     const char *const *value;
-    bool ignores_others; /* so rows of JSON need not agree on their other members */
+    /* For a reader that uses no other column, and would notice a row that was missing. The others may then be anything,
+     * a list's first name is preferred to the rest, and a title may look like data. */
+    bool is_lenient;
 };
 
 struct table {
@@ -40,6 +42,7 @@ MUST_USE enum status table_next(struct table *table, bool *out_has_row, struct e
 void table_note_number(struct table *table, const struct decimal *number);
 /* The cell as RFC 4180 writes it. */
 void table_write_cell(struct buffer *out, const char *cell);
+size_t table_cell_bytes(const char *cell); /* no less than that writes */
 
 #define FAIL_ROW(line, error, ...)                                                                                     \
     (error_set((error), ERR_INPUT, "BAD_TABLE", __VA_ARGS__), error_add_context((error), "row %zu", (line)), ERR_INPUT)

@@ -4,6 +4,8 @@
 
 #include "codec/table_parts.h"
 
+#define NEEDS_QUOTES ",\"\n"
+
 static char *skip_spaces(char *at)
 {
     while (*at == ' ')
@@ -75,7 +77,10 @@ enum status csv_read_row(struct table *table, bool *out_is_row, struct error *er
     for (size_t i = 0; i < count; i++)
         is_blank &= *table->cells[i] == '\0';
     for (size_t i = count; i < table->column_count; i++) {
-        if (!is_blank && *table->columns[i] != '\0')
+        bool is_needed =
+            reader->is_lenient ? i == table->key_column || i == table->value_column : *table->columns[i] != '\0';
+
+        if (!is_blank && is_needed)
             return FAIL_ROW(table->line, error, "it has no cell for the column \"%.64s\"", table->columns[i]);
         table->cells[i] = "";
     }
@@ -86,9 +91,14 @@ enum status csv_read_row(struct table *table, bool *out_is_row, struct error *er
     return OK;
 }
 
+size_t table_cell_bytes(const char *cell)
+{
+    return strpbrk(cell, NEEDS_QUOTES) != NULL ? 2 * strlen(cell) + 2 : strlen(cell);
+}
+
 void table_write_cell(struct buffer *out, const char *cell)
 {
-    bool is_quoted = strpbrk(cell, ",\"\n") != NULL;
+    bool is_quoted = strpbrk(cell, NEEDS_QUOTES) != NULL;
 
     buffer_append(out, bytes_from_text(is_quoted ? "\"" : ""));
     for (; *cell != '\0'; cell++)

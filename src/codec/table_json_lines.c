@@ -38,6 +38,24 @@ static bool add_all(struct arena *arena, struct members *members, const char *na
     return fits;
 }
 
+/* Python writes a missing number as NaN, which is not JSON. */
+static struct bytes spell_nan_as_null(struct arena *arena, struct bytes text)
+{
+    struct buffer out = {.arena = arena};
+    bool is_in_string = false;
+
+    if (memmem(text.data, text.length, "NaN", 3) == NULL)
+        return text;
+    for (size_t at = 0, length; at < text.length; at += length) {
+        bool is_nan = !is_in_string && text.length - at >= 3 && memcmp(text.data + at, "NaN", 3) == 0;
+
+        length = is_nan ? 3 : text.data[at] == '\\' && at + 1 < text.length ? 2 : 1;
+        is_in_string ^= text.data[at] == '"';
+        buffer_append(&out, is_nan ? bytes_from_text("null") : bytes_slice(text, at, length));
+    }
+    return buffer_bytes(&out);
+}
+
 static enum status read_members(struct arena *arena, struct bytes text, size_t line, struct members *members,
                                 struct error *error)
 {
@@ -45,7 +63,7 @@ static enum status read_members(struct arena *arena, struct bytes text, size_t l
 
     if (text.length > JSON_BYTES_MAX)
         return FAIL_ROW(line, error, "it is over the limit of %s", text_size(JSON_BYTES_MAX).text);
-    if (json_parse(arena, text, &object, error) != OK)
+    if (json_parse(arena, spell_nan_as_null(arena, text), &object, error) != OK)
         return FAIL_ROW(line, error, "it is not one JSON object: %s", error->detail);
     if (!json_is_object(object))
         return FAIL_ROW(line, error, "it is not a JSON object");
@@ -104,14 +122,14 @@ enum status json_lines_read_row(struct table *table, bool *out_is_row, struct er
         size_t column = find_column(table, names[i], i);
 
         table->has_more |= column == table->column_count;
-        if (column == table->column_count && reader->ignores_others)
+        if (reader->is_lenient && column != table->key_column && column != table->value_column)
             continue;
         if (column == table->column_count || table->cells[column] != NULL)
             return FAIL_ROW(table->line, error, "\"%.64s\" is there twice, or is not in the first row", names[i]);
         table->cells[column] = texts[i];
     }
     for (size_t i = 0; i < table->column_count; i++) {
-        if (table->cells[i] == NULL && reader->ignores_others && i != table->key_column && i != table->value_column)
+        if (table->cells[i] == NULL && reader->is_lenient && i != table->key_column && i != table->value_column)
             table->cells[i] = "";
         if (table->cells[i] == NULL)
             return FAIL_ROW(table->line, error, "it has no \"%.64s\"", table->columns[i]);

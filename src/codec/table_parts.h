@@ -15,7 +15,7 @@ struct table_reader {
     struct arena row_arena;
     char *rest; /* cells are cut out of it in place */
     size_t next_line;
-    bool ignores_others;
+    bool is_lenient;
     char separator; /* 0 for JSON Lines */
     struct mark_use commas;
     struct mark_use points;

@@ -10,6 +10,8 @@
 #include "evidence/mark.h"
 #include "wasm/guest.h"
 
+enum { NUMBER_BYTES_MAX = 26, OPENED_BYTES_MAX = TABLE_BYTES_MAX - (2 << 20) }; /* the rest is for the terms */
+
 struct row {
     const char *id;
     uint32_t line;
@@ -28,6 +30,7 @@ struct reading {
     struct row *rows;
     double *values;
     size_t ids_bytes;
+    size_t opened_bytes; /* a bound on its size when it is opened */
     struct dataset *dataset;
     struct arena *arena;
 };
@@ -54,20 +57,32 @@ static enum status choose_features(struct reading *reading, struct error *error)
     return OK;
 }
 
-static enum status read_feature(struct table *table, size_t column, double *out, struct error *error)
+/* No less than it takes as text, in its shortest form and with a comma. */
+static size_t written_bytes(const struct decimal *number)
+{
+    size_t plain = strlen(number->digits) + (size_t)(number->point <= 0 ? 2 - number->point : number->point) + 2;
+
+    return plain < NUMBER_BYTES_MAX ? plain : NUMBER_BYTES_MAX;
+}
+
+static enum status read_feature(struct reading *reading, size_t column, double *out, struct error *error)
 {
     static const struct {
         const char *text;
         double value;
-    } words[] = {{"", NAN}, {"na", NAN}, {"nan", NAN}, {"null", NAN}, {"#n/a", NAN}, {"true", 1}, {"false", 0}};
+    } words[] = {{"", NAN},    {"na", NAN},   {"nan", NAN}, {"null", NAN},
+                 {"n/a", NAN}, {"#n/a", NAN}, {"true", 1},  {"false", 0}};
+    struct table *table = &reading->table;
     const char *cell = table->cells[column];
     struct decimal number;
 
     if (decimal_parse(cell, &number) && isfinite(*out = decimal_to_double(&number))) {
         table_note_number(table, &number);
+        reading->opened_bytes += written_bytes(&number);
         *out = *out == 0 ? 0 : *out; /* what underflows to -0 */
         return OK;
     }
+    reading->opened_bytes += strlen(",0");
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         *out = words[i].value;
         if (strcasecmp(cell, words[i].text) == 0)
@@ -112,17 +127,22 @@ static enum status read_row(struct reading *reading, struct error *error)
     TRY(lexicon_read_id(table, &room, &id, error));
 
     size_t id_bytes = strlen(id) + 1;
-    if (place == HOLDOUT_ROWS_MAX || (place + 1) * width > HOLDOUT_VALUES_MAX ||
-        reading->ids_bytes + id_bytes > TABLE_BYTES_MAX)
+    if (place == HOLDOUT_ROWS_MAX || (place + 1) * width > HOLDOUT_VALUES_MAX)
         return FAIL(error, ERR_TOO_LARGE, "HOLDOUT_TOO_LARGE",
-                    "row %zu passes the limit of %d rows, %d features' values in all, or %s of ids", table->line,
-                    HOLDOUT_ROWS_MAX, HOLDOUT_VALUES_MAX, text_size(TABLE_BYTES_MAX).text);
+                    "row %zu passes the limit of %d rows, or %d features' values in all", table->line, HOLDOUT_ROWS_MAX,
+                    HOLDOUT_VALUES_MAX);
     reading->rows[place] = (struct row){memcpy(ARENA_NEW(&reading->ids_arena, char, id_bytes), id, id_bytes),
                                         (uint32_t)table->line, (uint32_t)place, 0};
     reading->ids_bytes += id_bytes;
     TRY(read_label(reading, &reading->rows[place].label, error));
     for (size_t i = 0; i < width; i++)
-        TRY(read_feature(table, reading->feature_columns[i], &reading->values[place * width + i], error));
+        TRY(read_feature(reading, reading->feature_columns[i], &reading->values[place * width + i], error));
+    reading->opened_bytes +=
+        table_cell_bytes(id) + table_cell_bytes(reading->dataset->label_names.at[reading->rows[place].label]) + 2;
+    if (reading->opened_bytes > OPENED_BYTES_MAX)
+        return FAIL(error, ERR_TOO_LARGE, "HOLDOUT_TOO_LARGE",
+                    "from row %zu on, it might not fit in %s when it is opened for a dispute", table->line,
+                    text_size(TABLE_BYTES_MAX).text);
     return OK;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "wasm/guest.h"
@@ -115,23 +116,30 @@ enum status guest_admit(struct arena *arena, struct bytes module, struct gate_pr
 }
 
 enum status guest_run(struct arena *arena, const char *folder, const struct holdout_terms *terms,
-                      const struct dataset *dataset, struct bytes module, struct guest_run *out, struct error *error)
+                      const struct dataset *dataset, struct bytes module, bool is_padded, struct guest_run *out,
+                      struct error *error)
 {
     size_t width = dataset->feature_names.count;
-    size_t answers_bytes = dataset->row_count * sizeof(uint16_t);
+    size_t output_bytes = (1 + dataset->row_count) * sizeof(uint16_t);
     struct bytes rows = bytes_slice(dataset->encoded, 0, dataset->row_count * width * sizeof(double));
-    struct errand errand = {"run", terms->time_limit_s, module, (int64_t)width, terms->fuel, rows, answers_bytes};
+    struct errand errand = {
+        is_padded ? "run-padded" : "run", terms->time_limit_s, module, (int64_t)width, terms->fuel, rows, output_bytes};
     uint16_t *answers = ARENA_NEW(arena, uint16_t, dataset->row_count);
     struct buffer output = {.arena = arena};
     enum status status = send(arena, folder, errand, &output, &out->deadline_ms, error);
 
     if (status != ERR_REMOTE && status != ERR_TOO_LARGE)
         TRY(status);
-    out->is_whole = status == OK && output.length == answers_bytes;
+    /* It has read no row yet, so to say that it failed tells nothing of them. */
+    if (output.length == 0 && (status == OK || !error_is(error, "COMMAND_TIMED_OUT")))
+        return FAIL(error, ERR_CONFLICT, "NO_SANDBOX", "the sandbox did not start, so the module has not been run yet");
+    out->is_whole = output.length == output_bytes;
+    if (!out->is_whole && status != OK)
+        log_failure(error, "a module's run was cut short");
     for (size_t row = 0; row < dataset->row_count; row++)
         answers[row] = GUEST_NO_ANSWER;
     if (out->is_whole)
-        memcpy(answers, output.data, answers_bytes);
+        memcpy(answers, output.data + sizeof(uint16_t), output_bytes - sizeof(uint16_t));
     out->answers = answers;
     return OK;
 }

@@ -21,9 +21,10 @@ struct guest_run {
     int64_t deadline_ms; /* by which it had to end, on the monotonic clock */
 };
 
-/* Nothing that the module does makes this fail. The features pass through a nameless file in `folder`. */
+/* Nothing that the module does makes this fail. The features pass through a nameless file in `folder`.
+ * A run that is padded keeps a core busy until its deadline. */
 MUST_USE enum status guest_run(struct arena *arena, const char *folder, const struct holdout_terms *terms,
-                               const struct dataset *dataset, struct bytes module, struct guest_run *out,
-                               struct error *error);
+                               const struct dataset *dataset, struct bytes module, bool is_padded,
+                               struct guest_run *out, struct error *error);
 
 #endif

@@ -7,7 +7,8 @@
 #include "codec/json.h"
 #include "crypto/checkpoint.h"
 #include "evm/field.h"
-#include "market/spec.h"
+
+enum { BIND_TIMEOUT_MS = 20000 };
 
 json_t *job_test_to_json(struct arena *arena, const struct job_test *test)
 {
@@ -51,19 +52,14 @@ static bool is_pledged_to(struct field view, struct address client)
     return field_address(field_get(view, "client"), &pledged, &absent) == OK && address_equal(pledged, client);
 }
 
-/* `job_id` is 0 for a job that is not yet posted. */
-static enum status check_view(struct field view, struct address client, int64_t job_id, struct error *error)
+static enum status check_unused(struct field view, struct error *error)
 {
-    struct field budget = field_get(view, "budget");
-    int64_t taker = json_integer_value(field_get(view, "job").value);
     const char *state;
 
     TRY(field_text(field_get(view, "state"), &state, error));
     if (!text_equal(state, "open"))
         return FAIL(error, ERR_CONFLICT, "HOLDOUT_CLOSED", "the holdout is %.16s", state);
-    if (!is_pledged_to(view, client) || (taker != 0 && taker != job_id))
-        return FAIL(error, ERR_CONFLICT, "HOLDOUT_TAKEN", "the holdout is not free for this job");
-    if (json_integer_value(field_get(budget, "spent").value) != 0)
+    if (json_integer_value(field_get(field_get(view, "budget"), "spent").value) != 0)
         return FAIL(error, ERR_CONFLICT, "HOLDOUT_USED", "some of the holdout's budget has been spent already");
     return OK;
 }
@@ -79,7 +75,8 @@ enum status job_test_pledge(struct kernel_client kernel, struct arena *arena, co
     if (!is_pledged_to(view, client))
         TRY(kernel_request(kernel, arena, "POST", text_format(arena, "%s/pledge", path),
                            json_make(arena, "{ss}", "client", address_format(client).text), &view, error));
-    TRY(check_view(view, client, 0, error));
+    TRY(check_unused(view, error));
+    TRY(kernel_request(kernel, arena, "POST", text_format(arena, "%s/bind", path), NULL, &view, error));
     return job_test_from_json(view, out, error);
 }
 
@@ -89,14 +86,30 @@ struct kernel_client job_test_kernel(const struct job_test *test, struct http_cl
     return (struct kernel_client){.http = http, .url = test->kernel_url, .key = test->kernel_key, .guard = guard};
 }
 
-enum status job_test_check_open(const struct job_test *test, struct kernel_client kernel, struct arena *arena,
-                                struct address client, int64_t job_id, struct error *error)
+enum status job_test_bind(const struct job_test *test, struct kernel_client kernel, struct arena *arena, int64_t job_id,
+                          struct error *error)
 {
-    struct field view;
+    const char *path = text_format(arena, "/holdouts/%s/bind", holdout_id(arena, test->commitment));
+    struct http_call call =
+        kernel_call(kernel, arena, "POST", path, json_make(arena, "{sI}", "job", (json_int_t)job_id));
+    json_t *view;
 
-    TRY(kernel_request(kernel, arena, "GET", text_format(arena, "/holdouts/%s", holdout_id(arena, test->commitment)),
-                       NULL, &view, error));
-    return check_view(view, client, job_id, error);
+    call.timeout_ms = BIND_TIMEOUT_MS;
+    TRY(http_fetch_json(kernel.http, arena, &call, &view, error));
+    return check_unused(field_root(arena, view, "the kernel's reply"), error);
+}
+
+enum status job_test_check_bid(const struct market *market, const struct http_guard *guard, struct arena *arena,
+                               const struct spec *spec, int64_t job_id, struct error *error)
+{
+    struct job_test test;
+
+    if (spec->evidence == NULL)
+        return OK;
+    TRY(job_test_from_json(field_root(arena, spec->evidence, "evidence"), &test, error));
+    TRY_IN(job_test_bind(&test, job_test_kernel(&test, market->node.http, guard), arena, job_id, error), error,
+           "the job's test");
+    return OK;
 }
 
 enum status job_test_submit(const struct job_test *test, struct kernel_client kernel, struct arena *arena,

@@ -4,6 +4,7 @@
 
 #include "evidence/client.h"
 #include "market/market.h"
+#include "market/spec.h"
 
 struct job_test {
     struct hash commitment;
@@ -25,9 +26,13 @@ MUST_USE enum status job_test_pledge(struct kernel_client kernel, struct arena *
 
 struct kernel_client job_test_kernel(const struct job_test *test, struct http_client *http,
                                      const struct http_guard *guard);
-/* ERR_CONFLICT unless this job's provider could still make an attempt. */
-MUST_USE enum status job_test_check_open(const struct job_test *test, struct kernel_client kernel, struct arena *arena,
-                                         struct address client, int64_t job_id, struct error *error);
+/* Has the kernel keep the holdout for this job. ERR_CONFLICT if it cannot, or not with all its attempts. */
+MUST_USE enum status job_test_bind(const struct job_test *test, struct kernel_client kernel, struct arena *arena,
+                                   int64_t job_id, struct error *error);
+/* The same before a bid, if the specification has a test. */
+MUST_USE enum status job_test_check_bid(const struct market *market, const struct http_guard *guard,
+                                        struct arena *arena, const struct spec *spec, int64_t job_id,
+                                        struct error *error);
 /* kernel_submit, with the receipt also checked to be of this test. */
 MUST_USE enum status job_test_submit(const struct job_test *test, struct kernel_client kernel, struct arena *arena,
                                      struct claim claim, int artifact_fd, struct evidence_receipt *out,

@@ -25,6 +25,8 @@ enum status lexicon_read_id(struct table *table, struct decimal_text *room, cons
     *out = table->cells[table->key_column];
     if (**out == '\0')
         return FAIL_ROW(table->line, error, "it has no id");
+    if (strchr(*out, '\r') != NULL)
+        return FAIL_ROW(table->line, error, "its id has a carriage return");
     if (strlen(*out) > ID_BYTES_MAX)
         return FAIL_ROW(table->line, error, "its id is over the limit of %d bytes", ID_BYTES_MAX);
     /* 007, 1e5 and 1.10 may well be names, and are left alone. */
@@ -50,6 +52,8 @@ enum status lexicon_read_label(struct table *table, struct decimal_text *room, c
     } else if (strcasecmp(*out, "true") == 0 || strcasecmp(*out, "false") == 0) {
         *out = strlen(*out) == strlen("true") ? "true" : "false";
     }
+    if (strchr(*out, '\r') != NULL)
+        return FAIL_ROW(table->line, error, "its %s has a carriage return", column);
     if (strlen(*out) > NAME_BYTES_MAX)
         return FAIL_ROW(table->line, error, "its %s is over the limit of %d bytes", column, NAME_BYTES_MAX);
     return OK;

@@ -136,7 +136,7 @@ enum status opening_replay(struct arena *arena, const struct opening *opening, c
 
     struct guest_run run = {.answers = (const uint16_t *)work.data, .is_whole = true};
     if (guest_is_wasm(artifact))
-        TRY(guest_run(arena, path_temporary_folder(), terms, &opening->dataset, work, &run, error));
+        TRY(guest_run(arena, path_temporary_folder(), terms, &opening->dataset, work, false, &run, error));
     out->score = score_answers(terms, &opening->dataset, opening->salt, run.answers);
     out->reply = score_to_reply(arena, terms, &receipt->capsule, out->score);
     out->is_cut_short = !run.is_whole;

@@ -12,6 +12,7 @@
 enum { STRIPPED_BYTES_MAX = 128 << 20 };
 
 struct sheet {
+    struct arena text_arena; /* a file at the limit nearly fills one */
     struct table table;
     struct lexicon ids;
     struct lexicon labels;
@@ -30,7 +31,7 @@ static enum status read_row(struct sheet *sheet, struct arena *arena, struct err
 
     TRY(lexicon_read_id(&sheet->table, &room, &word, error));
     if (!lexicon_find(&sheet->ids, word, &row))
-        return FAIL_ROW(line, error, "the holdout has no id \"%s\"", word);
+        return FAIL_ROW(line, error, "the holdout has no id \"%.64s\"", word);
     if (sheet->lines[row] != 0)
         return FAIL_ROW(line, error, "its id \"%s\" is also in row %zu", word, (size_t)sheet->lines[row]);
     TRY(lexicon_read_label(&sheet->table, &room, &word, error));
@@ -63,7 +64,7 @@ static enum status read_sheet(struct sheet *sheet, struct arena *scratch, struct
     const char **words = ARENA_NEW(scratch, const char *, row_count);
     bool has_row;
 
-    TRY(table_open(scratch, file, HEADS, &sheet->table, error));
+    TRY(table_open(&sheet->text_arena, file, HEADS, &sheet->table, error));
     sheet->lines = ARENA_NEW(scratch, uint32_t, row_count);
     sheet->ids = lexicon_make(scratch, words, row_count, false);
     for (size_t row = 0; row < row_count; row++, ids += strlen(ids) + 1)
@@ -86,6 +87,7 @@ enum status predictions_read(struct arena *arena, struct bytes file, const char 
     struct arena scratch = {0};
     enum status status = read_sheet(&sheet, &scratch, file, ids, row_count, error);
 
+    arena_reset(&sheet.text_arena);
     arena_reset(&scratch);
     *out = sheet.answers;
     return status;
@@ -93,13 +95,20 @@ enum status predictions_read(struct arena *arena, struct bytes file, const char 
 
 static enum status find_more(struct arena *scratch, struct bytes file, bool *out, struct error *error)
 {
+    struct decimal_text room;
     struct table table;
+    const char *word;
+    bool has_row;
 
     TRY(table_open(scratch, file, HEADS, &table, error));
-    for (bool has_row = true; has_row && !table.has_more;)
+    for (;;) {
         TRY(table_next(&table, &has_row, error));
-    *out = table.has_more;
-    return OK;
+        *out = table.has_more;
+        if (!has_row || *out)
+            return OK;
+        TRY(lexicon_read_id(&table, &room, &word, error));
+        TRY(lexicon_read_label(&table, &room, &word, error));
+    }
 }
 
 static enum status strip(struct arena *scratch, struct bytes file, struct buffer *stripped, struct error *error)
@@ -137,7 +146,7 @@ enum status predictions_strip(struct arena *arena, struct bytes file, struct byt
     enum status status = find_more(&scratch, file, &has_more, error);
 
     arena_reset(&scratch);
-    if (has_more)
+    if (status == OK && has_more)
         status = strip(&scratch, file, &stripped, error);
     arena_reset(&scratch);
     *out = has_more ? buffer_bytes(&stripped) : file;

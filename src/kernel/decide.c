@@ -84,8 +84,13 @@ static enum status decide_action(struct court court, struct error *error)
     if (permit == PERMIT_DENY)
         return refuse(court, REFUSAL_DENIED, text_format(court.book.arena, "no rule of the owner's allows %s", what),
                       error);
-    if (docket->state == CAPSULE_SETTLED)
-        return OK;
+    if (docket->state == CAPSULE_SETTLED) {
+        json_t *last;
+
+        TRY(log_read(court.book, docket->entry, &last, error));
+        if (permit == PERMIT_ALLOW || json_is_true(json_object_get(last, "approved")))
+            return OK;
+    }
     if (permit == PERMIT_HOLD && !court.hearing->is_approved)
         return hold(court, text_format(court.book.arena, "the owner must approve %s", what), error);
     return record(
@@ -94,7 +99,24 @@ static enum status decide_action(struct court court, struct error *error)
         error);
 }
 
-/* Why this holdout takes no such capsule now, or NULL. A reply that has been paid for can be had until it is opened. */
+static int64_t price_of(struct court court)
+{
+    return court.holdout->terms.attempts > 0 ? 1 : capsule_microbits(&court.docket->capsule);
+}
+
+static bool can_afford(struct court court)
+{
+    return court.holdout->spent + price_of(court) <= holdout_budget(&court.holdout->terms);
+}
+
+/* A job whose provider lapses is opened again, with what is left of its attempts. */
+static bool is_spent_by_another(struct court court)
+{
+    return !address_is_zero(court.holdout->provider) &&
+           !address_equal(court.holdout->provider, court.hearing->provider);
+}
+
+/* Why this holdout takes no such capsule now, or NULL. A reply that has been paid for can always be had. */
 static json_t *find_bar(struct court court, bool is_paid_for)
 {
     const struct holdout *holdout = court.holdout;
@@ -104,11 +126,15 @@ static json_t *find_bar(struct court court, bool is_paid_for)
     if (!address_is_zero(holdout->client) && (job_id == 0 || (holdout->job_id != 0 && holdout->job_id != job_id)))
         return docket_cause(arena, "HOLDOUT_TAKEN",
                             "the holdout is pledged to one job, and this capsule is not for it");
+    if (is_paid_for)
+        return NULL;
+    if (is_spent_by_another(court) &&
+        (holdout->state == HOLDOUT_FROZEN || holdout->state == HOLDOUT_RETIRED || !can_afford(court)))
+        return docket_cause(arena, "HOLDOUT_USED", "an earlier provider of the job has spent the holdout's attempts");
     switch (holdout->state) {
     case HOLDOUT_OPEN: return NULL;
-    case HOLDOUT_FROZEN: return is_paid_for ? NULL : docket_cause(arena, REFUSAL_FROZEN, "the holdout is frozen");
-    case HOLDOUT_RETIRED:
-        return is_paid_for ? NULL : docket_cause(arena, REFUSAL_RETIRED, "a pass has retired the holdout");
+    case HOLDOUT_FROZEN: return docket_cause(arena, REFUSAL_FROZEN, "the holdout is frozen");
+    case HOLDOUT_RETIRED: return docket_cause(arena, REFUSAL_RETIRED, "a pass has retired the holdout");
     case HOLDOUT_REVEALED: return docket_cause(arena, "HOLDOUT_REVEALED", "the holdout has been opened");
     }
     UNREACHABLE();
@@ -149,11 +175,13 @@ static enum status watch_for_burst(struct court court, bool *out_is_decided, str
 static enum status charge(struct court court, struct error *error)
 {
     struct holdout *holdout = court.holdout;
-    int64_t price = holdout->terms.attempts > 0 ? 1 : capsule_microbits(&court.docket->capsule);
+    int64_t price = price_of(court);
 
-    if (holdout->spent + price > holdout_budget(&holdout->terms))
+    if (!can_afford(court))
         return freeze(court, REFUSAL_OVERDRAFT, "the reply would cost more than is left of the holdout's budget",
                       error);
+    if (holdout->spent == 0)
+        holdout->provider = court.hearing->provider;
     holdout->spent += price;
     holdout->job_id = court.docket->capsule.claim.job_id;
     court.docket->charged = price;
@@ -174,6 +202,9 @@ static enum status decide_test(struct court court, struct error *error)
     bool is_decided = false;
     json_t *reply;
 
+    TRY(docket_find_running(court.book, court.docket, &court.hearing->running_twin, error));
+    if (!hash_is_zero(court.hearing->running_twin))
+        return OK;
     TRY(docket_find_reply(court.book, court.docket, &reply, error));
 
     json_t *bar = find_bar(court, reply != NULL);

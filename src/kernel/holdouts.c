@@ -177,6 +177,8 @@ enum status holdouts_reveal(const struct kernel *kernel, struct arena *arena, co
     struct holdout holdout;
     struct opening opening;
 
+    TRY(holdouts_find(kernel, arena, name, &holdout, error));
+    TRY(jobs_check_judged(kernel, arena, &holdout, error));
     TRY(kernel_transact(kernel, arena, DB_WRITE, reveal, &(struct change){.name = name, .holdout = &holdout}, error));
     opening.terms = holdout.terms;
     opening.salt = holdout.salt;

@@ -1,6 +1,6 @@
+#include <sched.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -136,7 +136,8 @@ enum status kernel_serve(struct arena *arena, const struct kernel_settings *sett
                                                    .routes = KERNEL_ROUTES,
                                                    .route_count = KERNEL_ROUTE_COUNT,
                                                    .service = &kernel};
-    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    cpu_set_t usable;
+    int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
     struct http_server *server;
 
     stop_on_signals();

@@ -60,8 +60,19 @@ MUST_USE enum status capsules_revoke(const struct kernel *kernel, struct arena *
 /* Runs what had been charged for when the kernel last stopped. */
 MUST_USE enum status capsules_resume(struct kernel *kernel, struct error *error);
 
-/* jobs.c. ERR_DENIED unless the job's provider has chosen to spend an attempt on this claim. */
+/* jobs.c. */
+
+/* ERR_DENIED unless the job's provider has chosen to spend an attempt on this claim. */
 MUST_USE enum status jobs_check_attempt(const struct kernel *kernel, struct arena *arena, const struct holdout *holdout,
-                                        const struct claim *claim, struct error *error);
+                                        const struct claim *claim, struct address *out_provider, struct error *error);
+/* Anyone may bind a holdout to a job that its client has posted on it. It can move only from a job that ended with no
+ * attempt, so a provider who has seen it bound cannot lose it. */
+MUST_USE enum status jobs_bind(const struct kernel *kernel, struct arena *arena, struct holdout *holdout,
+                               int64_t job_id, struct error *error);
+/* ERR_CONFLICT while it is bound to a job that is not over; and while that job's provider waits to be judged. */
+MUST_USE enum status jobs_check_free(const struct kernel *kernel, struct arena *arena, const struct holdout *holdout,
+                                     struct error *error);
+MUST_USE enum status jobs_check_judged(const struct kernel *kernel, struct arena *arena, const struct holdout *holdout,
+                                       struct error *error);
 
 #endif

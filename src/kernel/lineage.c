@@ -1,4 +1,4 @@
-/* Revoking a capsule, and tainting all that descend from it. */
+/* Revoking a capsule, and tainting all that descend from it or have the same work. */
 #include "base/text.h"
 #include "db/column.h"
 #include "kernel/kernel_parts.h"
@@ -10,22 +10,27 @@ static enum status taint(struct book book, struct db_value stored_id, const char
 
     TRY(db_read_hash(stored_id, &id, error));
     TRY(docket_require(book, id, &docket, error));
+    if (docket.capsule.claim.job_id != 0)
+        return OK;
     return docket_record(book, &docket, NULL, CAPSULE_TAINTED, DECISION_TAINTED,
                          docket_cause(book.arena, "TAINTED", detail), error);
 }
 
 static enum status taint_descendants(struct book book, struct hash ancestor, struct error *error)
 {
-    const char *detail = text_format(book.arena, "its ancestor %s was revoked", hash_format(ancestor).text);
+    const char *detail =
+        text_format(book.arena, "it repeats, or descends from, the revoked capsule %s", hash_format(ancestor).text);
     struct db_rows rows;
 
-    TRY(book_query(book,
-                   SQL("WITH RECURSIVE descendants (id) AS ("
-                       "    SELECT child FROM lineage WHERE parent = $1"
-                       "    UNION SELECT child FROM lineage JOIN descendants ON parent = id)"
-                       " SELECT id FROM descendants JOIN capsules USING (id) WHERE state <> $2 ORDER BY entry",
-                       db_hash(&ancestor), db_integer(CAPSULE_TAINTED)),
-                   &rows, error));
+    TRY(book_query(
+        book,
+        SQL("WITH RECURSIVE descendants (id) AS ("
+            "    SELECT $1"
+            "    UNION SELECT kin.id FROM descendants JOIN capsules own USING (id) JOIN capsules kin"
+            "    ON kin.content = own.content OR kin.id IN (SELECT child FROM lineage WHERE parent = own.id))"
+            " SELECT id FROM descendants JOIN capsules USING (id) WHERE state <> $2 ORDER BY entry",
+            db_hash(&ancestor), db_integer(CAPSULE_TAINTED)),
+        &rows, error));
     for (size_t i = 0; i < rows.count; i++) {
         struct arena scratch = {0};
         enum status status = taint((struct book){book.transaction, &scratch}, rows.at[i][0], detail, error);

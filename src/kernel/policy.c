@@ -154,7 +154,8 @@ enum status kernel_policy_shape(const struct kernel_policy *policy, struct arena
 static enum permit permit_interface(const struct kernel_policy *policy, enum claim_intent intent, const char *interface)
 {
     for (const struct action_rule *rule = policy->actions; rule < policy->actions + policy->action_count; rule++) {
-        if (rule->intent == intent && (rule->interface == NULL || fnmatch(rule->interface, interface, 0) == 0))
+        if (rule->intent == intent &&
+            (rule->interface == NULL || fnmatch(rule->interface, interface, FNM_CASEFOLD) == 0))
             return rule->permit;
     }
     return intent == CLAIM_REGISTER_TOOL ? PERMIT_ALLOW : PERMIT_DENY;

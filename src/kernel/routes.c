@@ -178,6 +178,24 @@ static enum status post_pledge(void *service, struct http_request *request, stru
     return http_reply_json(request, 200, holdouts_view(service, request->arena, &holdout));
 }
 
+/* With no job, it only says whether one could be bound. */
+static enum status post_bind(void *service, struct http_request *request, struct error *error)
+{
+    struct holdout holdout;
+    struct field query;
+    int64_t job_id;
+
+    TRY(read_query(request, KEYS("job"), &query, error));
+    TRY(holdouts_find(service, request->arena, http_request_parameter(request, "id"), &holdout, error));
+    if (field_present(field_get(query, "job"))) {
+        TRY(field_integer(field_get(query, "job"), 1, INT64_MAX, &job_id, error));
+        TRY(jobs_bind(service, request->arena, &holdout, job_id, error));
+    } else {
+        TRY(jobs_check_free(service, request->arena, &holdout, error));
+    }
+    return http_reply_json(request, 200, holdouts_view(service, request->arena, &holdout));
+}
+
 static enum status post_unfreeze(void *service, struct http_request *request, struct error *error)
 {
     struct holdout holdout;
@@ -396,6 +414,7 @@ const struct http_route KERNEL_ROUTES[] = {
     {"GET", "/holdouts", get_holdouts, 0},
     {"GET", "/holdouts/{id}", get_holdout, 0},
     {"POST", "/holdouts/{id}/pledge", post_pledge, 0},
+    {"POST", "/holdouts/{id}/bind", post_bind, 0},
     {"POST", "/holdouts/{id}/unfreeze", post_unfreeze, 0},
     {"POST", "/holdouts/{id}/reveal", post_reveal, 0},
     {"POST", "/capsules", post_capsule, TABLE_BYTES_MAX},

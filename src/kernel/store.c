@@ -12,9 +12,8 @@ static const char *const MIGRATIONS[] = {
     "CREATE TABLE holdouts (id TEXT PRIMARY KEY, commitment TEXT NOT NULL UNIQUE, topic TEXT NOT NULL UNIQUE,"
     "                       number BIGINT NOT NULL UNIQUE, terms TEXT NOT NULL, salt BLOB NOT NULL,"
     "                       by_ids BLOB NOT NULL UNIQUE, by_features BLOB UNIQUE, sample BLOB NOT NULL,"
-    "                       state BIGINT NOT NULL,"
-    "                       spent BIGINT NOT NULL, budget BIGINT NOT NULL, client BLOB, job_id BIGINT NOT NULL,"
-    "                       CHECK (spent <= budget));"
+    "                       state BIGINT NOT NULL, spent BIGINT NOT NULL, budget BIGINT NOT NULL, client BLOB,"
+    "                       job_id BIGINT NOT NULL, provider BLOB, CHECK (spent <= budget));"
     "CREATE TABLE capsules (id BLOB PRIMARY KEY, capsule TEXT NOT NULL, state BIGINT NOT NULL, content BLOB NOT NULL,"
     "                       is_wasm BIGINT NOT NULL, is_escalated BIGINT NOT NULL, charged BIGINT NOT NULL,"
     "                       entry BIGINT NOT NULL, work BLOB);"
@@ -58,7 +57,7 @@ enum status holdout_load(struct book book, const char *name, struct holdout *out
     for (char *at = key; *at != '\0'; at++)
         *at = (char)tolower((unsigned char)*at);
     TRY(book_query(book,
-                   SQL("SELECT id, commitment, terms, salt, state, spent, client, job_id FROM holdouts"
+                   SQL("SELECT id, commitment, terms, salt, state, spent, client, job_id, provider FROM holdouts"
                        " WHERE id = $1 OR commitment = $1 OR topic = $1",
                        db_text(key)),
                    &rows, error));
@@ -75,6 +74,7 @@ enum status holdout_load(struct book book, const char *name, struct holdout *out
     TRY(db_read_json(book.arena, row[2], &terms, error));
     TRY(holdout_terms_from_json(field_root(book.arena, terms, "the stored terms"), &out->terms, error));
     TRY(db_read_hash(row[3], &out->salt, error));
+    TRY(db_read_address(row[8], &out->provider, error));
     return db_read_address(row[6], &out->client, error);
 }
 
@@ -119,11 +119,12 @@ enum status holdout_insert(struct book book, const struct holdout *holdout, stru
 
 enum status holdout_save(struct book book, const struct holdout *holdout, struct error *error)
 {
-    return db_run(book.transaction,
-                  SQL("UPDATE holdouts SET state = $2, spent = $3, client = $4, job_id = $5 WHERE id = $1",
-                      db_text(holdout->id), db_integer(holdout->state), db_integer(holdout->spent),
-                      db_address(&holdout->client), db_integer(holdout->job_id)),
-                  error);
+    return db_run(
+        book.transaction,
+        SQL("UPDATE holdouts SET state = $2, spent = $3, client = $4, job_id = $5, provider = $6 WHERE id = $1",
+            db_text(holdout->id), db_integer(holdout->state), db_integer(holdout->spent), db_address(&holdout->client),
+            db_integer(holdout->job_id), db_address(&holdout->provider)),
+        error);
 }
 
 enum status holdout_record(struct book book, const struct holdout *holdout, const char *event, json_t *more,

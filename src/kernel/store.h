@@ -39,9 +39,10 @@ struct holdout {
     struct holdout_terms terms;
     struct hash salt;
     enum holdout_state state;
-    int64_t spent;         /* attempts or microbits */
-    struct address client; /* to whose job it is pledged; or zero */
-    int64_t job_id;        /* that made the first attempt; or 0 */
+    int64_t spent;           /* attempts or microbits */
+    struct address client;   /* to whose job it is pledged; or zero */
+    int64_t job_id;          /* to which it is bound; or 0 */
+    struct address provider; /* who made that job's first attempt; or zero */
 };
 
 int64_t holdout_budget(const struct holdout_terms *terms);
@@ -87,6 +88,9 @@ json_t *docket_cause(struct arena *arena, const char *code, const char *detail);
 /* The reply that the same work has had already in the same alphabet and lane, or NULL. */
 MUST_USE enum status docket_find_reply(struct book book, const struct docket *docket, json_t **out,
                                        struct error *error);
+/* A sealed capsule with the same work, or zeros. */
+MUST_USE enum status docket_find_running(struct book book, const struct docket *docket, struct hash *out,
+                                         struct error *error);
 MUST_USE enum status docket_is_tainted(struct book book, const struct docket *docket, bool *out, struct error *error);
 
 struct burst {

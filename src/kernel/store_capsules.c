@@ -121,6 +121,18 @@ enum status docket_find_reply(struct book book, const struct docket *docket, jso
     return OK;
 }
 
+enum status docket_find_running(struct book book, const struct docket *docket, struct hash *out, struct error *error)
+{
+    struct db_rows rows;
+
+    *out = (struct hash){{0}};
+    TRY(book_query(book,
+                   SQL("SELECT id FROM capsules WHERE content = $1 AND state = $2 LIMIT 1", db_hash(&docket->content),
+                       db_integer(CAPSULE_SEALED)),
+                   &rows, error));
+    return rows.count > 0 ? db_read_hash(rows.at[0][0], out, error) : OK;
+}
+
 enum status docket_is_tainted(struct book book, const struct docket *docket, bool *out, struct error *error)
 {
     const struct claim *claim = &docket->capsule.claim;

@@ -4,6 +4,7 @@
  * without a second charge. Its reply is written only once its time is up, since the log would show an early end. */
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/stop.h"
 #include "codec/json.h"
 #include "crypto/keccak.h"
@@ -14,7 +15,7 @@
 
 enum { TURN_MS = 20, SCORING_MS = 250 };
 
-/* Each part of it has an arena of its own, so that it can be given up early. */
+/* Its turn and its bench each have an arena, so that they can be given up early. */
 struct sitting {
     struct kernel *kernel;
     struct arena *arena;
@@ -24,6 +25,7 @@ struct sitting {
     struct holdout holdout;
     struct dataset dataset;
     bool has_rows;
+    bool has_bench;
 };
 
 static struct sitting *open_sitting(struct kernel *kernel, struct arena *arena)
@@ -34,9 +36,23 @@ static struct sitting *open_sitting(struct kernel *kernel, struct arena *arena)
     return sitting;
 }
 
-static enum status close_sitting(struct sitting *sitting, enum status status, int64_t *out_entry)
+static enum status take_bench(struct sitting *sitting, struct error *error)
+{
+    if (!sitting->has_bench)
+        TRY(kernel_take_bench(sitting->kernel, &sitting->bench, error));
+    sitting->has_bench = true;
+    return OK;
+}
+
+static void leave_bench(struct sitting *sitting)
 {
     arena_reset(&sitting->bench);
+    sitting->has_bench = false;
+}
+
+static enum status close_sitting(struct sitting *sitting, enum status status, int64_t *out_entry)
+{
+    leave_bench(sitting);
     arena_reset(&sitting->turn);
     *out_entry = sitting->hearing.docket.entry;
     return status;
@@ -70,10 +86,10 @@ static enum status open_rows(struct sitting *sitting, struct error *error)
 {
     struct hash commitment = sitting->hearing.docket.capsule.holdout;
 
+    TRY(take_bench(sitting, error));
     if (sitting->has_rows)
         return OK;
     sitting->has_rows = true;
-    TRY(kernel_take_bench(sitting->kernel, &sitting->bench, error));
     TRY(holdouts_find(sitting->kernel, sitting->arena, hash_format(commitment).text, &sitting->holdout, error));
     return holdouts_open_rows(sitting->kernel, sitting->arena, &sitting->holdout, &sitting->dataset, error);
 }
@@ -99,7 +115,8 @@ static enum status run(struct sitting *sitting, struct error *error)
 
     struct guest_run guest = {.answers = (const uint16_t *)docket->work.data, .deadline_ms = clock_monotonic_ms()};
     if (docket->is_wasm) {
-        TRY(guest_run(arena, sitting->kernel->settings->folder, terms, &sitting->dataset, docket->work, &guest, error));
+        TRY(guest_run(arena, sitting->kernel->settings->folder, terms, &sitting->dataset, docket->work, true, &guest,
+                      error));
         /* A module chooses how long it runs, so every one is given its whole limit, and keeps its bench that long. */
         TRY(pad(guest.deadline_ms + SCORING_MS, 0, error));
     } else {
@@ -109,7 +126,7 @@ static enum status run(struct sitting *sitting, struct error *error)
     int64_t scoring_ms = clock_monotonic_ms();
     struct score score = score_answers(terms, &sitting->dataset, sitting->holdout.salt, guest.answers);
     hearing->reply = score_to_reply(arena, terms, &docket->capsule, score);
-    arena_reset(&sitting->bench);
+    leave_bench(sitting);
     TRY(pad(scoring_ms, hearing->policy->pad_ms, error));
     return kernel_transact(sitting->kernel, arena, DB_WRITE, decide_settle, hearing, error);
 }
@@ -117,6 +134,33 @@ static enum status run(struct sitting *sitting, struct error *error)
 static enum status finish(struct sitting *sitting, struct error *error)
 {
     return sitting->hearing.docket.state == CAPSULE_SEALED ? run(sitting, error) : OK;
+}
+
+/* Waits for whoever is running that capsule, or else runs it. Whoever runs one waits for no other's turn. */
+static enum status see_through(struct kernel *kernel, struct hash id, struct error *error)
+{
+    struct arena arena = {0};
+    struct sitting *sitting = open_sitting(kernel, &arena);
+    enum status status = take_turn(sitting, id, error);
+    int64_t entry;
+
+    status = close_sitting(sitting, status == OK ? finish(sitting, error) : status, &entry);
+    arena_reset(&arena);
+    return status;
+}
+
+static enum status admit(struct sitting *sitting, struct error *error)
+{
+    struct hearing *hearing = &sitting->hearing;
+
+    for (;;) {
+        hearing->running_twin = (struct hash){{0}};
+        TRY(kernel_transact(sitting->kernel, sitting->arena, DB_WRITE, decide_admit, hearing, error));
+        if (hash_is_zero(hearing->running_twin))
+            return finish(sitting, error);
+        leave_bench(sitting);
+        TRY(see_through(sitting->kernel, hearing->running_twin, error));
+    }
 }
 
 static enum status object_or_fail(struct sitting *sitting, enum status status, const struct error *error)
@@ -131,7 +175,7 @@ static enum status examine_tool(struct sitting *sitting, struct bytes artifact, 
 {
     struct gate_profile profile = {sitting->hearing.docket.capsule.admissibility == ADMISSIBILITY_STRICT, false};
 
-    TRY(kernel_take_bench(sitting->kernel, &sitting->bench, error));
+    TRY(take_bench(sitting, error));
     return object_or_fail(sitting, guest_admit(sitting->arena, artifact, profile, error), error);
 }
 
@@ -194,10 +238,9 @@ static enum status submit(struct sitting *sitting, const struct claim *claim, st
     if (is_test && docket->state > CAPSULE_COMMITTED)
         return finish(sitting, error);
     if (claim->job_id != 0)
-        TRY(jobs_check_attempt(kernel, arena, &sitting->holdout, claim, error));
+        TRY(jobs_check_attempt(kernel, arena, &sitting->holdout, claim, &sitting->hearing.provider, error));
     TRY(examine(sitting, &capsule, artifact, error));
-    TRY(kernel_transact(kernel, arena, DB_WRITE, decide_admit, &sitting->hearing, error));
-    return finish(sitting, error);
+    return admit(sitting, error);
 }
 
 enum status capsules_submit(struct kernel *kernel, struct arena *arena, const struct claim *claim,
@@ -219,9 +262,8 @@ static enum status rule(struct sitting *sitting, struct hash id, bool approves, 
         return FAIL_HINT(error, ERR_CONFLICT, "NOT_PENDING", "`tallyrod evidence show ID` says what became of it",
                          "the capsule is not waiting for the owner");
     hearing->is_approved = approves;
-    TRY(kernel_transact(sitting->kernel, sitting->arena, DB_WRITE, approves ? decide_admit : decide_reject, hearing,
-                        error));
-    return finish(sitting, error);
+    return approves ? admit(sitting, error)
+                    : kernel_transact(sitting->kernel, sitting->arena, DB_WRITE, decide_reject, hearing, error);
 }
 
 enum status capsules_rule(struct kernel *kernel, struct arena *arena, struct hash id, bool approves, int64_t *out_entry,
@@ -232,31 +274,28 @@ enum status capsules_rule(struct kernel *kernel, struct arena *arena, struct has
     return close_sitting(sitting, rule(sitting, id, approves, error), out_entry);
 }
 
-static enum status resume(struct sitting *sitting, struct db_value stored_id, struct error *error)
+static enum status resume_all(struct kernel *kernel, struct arena *arena, struct error *error)
 {
-    struct hash id;
+    struct db_rows rows;
 
-    TRY(db_read_hash(stored_id, &id, error));
-    TRY(take_turn(sitting, id, error));
-    return finish(sitting, error);
+    TRY(db_read(kernel->db, arena,
+                SQL("SELECT id FROM capsules WHERE state = $1 ORDER BY entry", db_integer(CAPSULE_SEALED)), &rows,
+                error));
+    for (size_t i = 0; i < rows.count; i++) {
+        struct hash id;
+
+        TRY(db_read_hash(rows.at[i][0], &id, error));
+        if (see_through(kernel, id, error) != OK)
+            log_failure(error, "cannot finish capsule %s", hash_format(id).text);
+    }
+    return OK;
 }
 
 enum status capsules_resume(struct kernel *kernel, struct error *error)
 {
-    struct arena list = {0};
-    struct db_rows rows = {0};
-    enum status status = db_read(
-        kernel->db, &list, SQL("SELECT id FROM capsules WHERE state = $1 ORDER BY entry", db_integer(CAPSULE_SEALED)),
-        &rows, error);
+    struct arena arena = {0};
+    enum status status = resume_all(kernel, &arena, error);
 
-    for (size_t i = 0; status == OK && i < rows.count; i++) {
-        struct arena arena = {0};
-        struct sitting *sitting = open_sitting(kernel, &arena);
-        int64_t entry;
-
-        status = close_sitting(sitting, resume(sitting, rows.at[i][0], error), &entry);
-        arena_reset(&arena);
-    }
-    arena_reset(&list);
+    arena_reset(&arena);
     return status;
 }

@@ -1,6 +1,9 @@
 #include "kernel/twins.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "wasm/guest.h"
 
 /* Unrelated holdouts with the same ids agree on a sampled row with a chance of 0.6 at most, since the rows of a
  * commoner label are left out. That they agree on 7 in 8 of 64 rows or more is then under one chance in 100,000. */
@@ -28,23 +31,43 @@ static struct hash fingerprint_ids(const struct dataset *dataset)
     return fingerprint;
 }
 
-/* A sum of the rows' hashes, so that their order does not count. */
+static int compare_bits(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(double));
+}
+
+struct sum {
+    uint64_t words[sizeof(struct hash) / sizeof(uint64_t)];
+};
+
+static void add(struct sum *sum, const void *data, size_t length)
+{
+    struct sum term;
+
+    memcpy(term.words, sha256((struct bytes){data, length}).bytes, sizeof term.words);
+    for (size_t i = 0; i < COUNT_OF(term.words); i++)
+        sum->words[i] += term.words[i];
+}
+
+/* Sums of hashes, and sorted values, so that the order of rows, labels and columns does not count. */
 static struct hash fingerprint_features(const struct dataset *dataset)
 {
-    size_t width = dataset->feature_names.count;
-    uint64_t sums[sizeof(struct hash) / sizeof(uint64_t)] = {0};
-    struct hash fingerprint;
+    size_t row_bytes = dataset->feature_names.count * sizeof(double);
+    struct sum by_label[LABELS_MAX] = {{{0}}};
+    double values[GUEST_FEATURES_MAX];
+    struct sum all = {{0}};
+    struct hash fingerprint = {{0}};
 
-    for (size_t row = 0; width > 0 && row < dataset->row_count; row++) {
-        struct hash hash =
-            sha256((struct bytes){(const uint8_t *)(dataset->features + row * width), width * sizeof(double)});
-        uint64_t words[COUNT_OF(sums)];
-
-        memcpy(words, hash.bytes, sizeof words);
-        for (size_t i = 0; i < COUNT_OF(sums); i++)
-            sums[i] += words[i] * (dataset->labels[row] + UINT64_C(1));
+    if (row_bytes == 0)
+        return fingerprint;
+    for (size_t row = 0; row < dataset->row_count; row++) {
+        memcpy(values, dataset->encoded.data + row * row_bytes, row_bytes);
+        qsort(values, dataset->feature_names.count, sizeof *values, compare_bits);
+        add(&by_label[dataset->labels[row]], values, row_bytes);
     }
-    memcpy(fingerprint.bytes, sums, sizeof sums);
+    for (size_t label = 0; label < dataset->label_names.count; label++)
+        add(&all, &by_label[label], sizeof *by_label);
+    memcpy(fingerprint.bytes, all.words, sizeof all.words);
     return fingerprint;
 }
 

@@ -15,7 +15,7 @@ struct row_sample {
 /* They are not salted, so they are as secret as the labels. */
 struct fingerprints {
     struct hash by_ids;      /* the ids and which of them share a label, whatever the labels are called */
-    struct hash by_features; /* the rows' features and labels, whatever their ids; zeros if there are no features */
+    struct hash by_features; /* the same of the rows' features, whatever their ids; zeros if there are no features */
     struct row_sample sample;
 };
 

@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "codec/json.h"
+#include "evidence/job_test.h"
 #include "market/appeal.h"
-#include "market/spec.h"
 
 struct objections {
     const char *by[LIMIT_COUNT]; /* NULL where the terms pass */
@@ -127,12 +127,13 @@ enum status risks_check_appeal(const struct call *call, const struct terms *term
     return objection != NULL ? refuse("appeal_bond_max", objection, error) : OK;
 }
 
-static enum status check_files(const struct call *call, const struct terms *terms, struct error *error)
+static enum status check_files(const struct call *call, const struct job *job, struct error *error)
 {
     struct spec spec;
     int fd;
 
-    TRY(spec_download(call->market.node, call->arena, terms->spec_hash, &spec, error));
+    TRY(spec_download(call->market.node, call->arena, job->terms.spec_hash, &spec, error));
+    TRY(job_test_check_bid(&call->market, &call->settings->guard, call->arena, &spec, job->id, error));
     if (spec.input_name == NULL)
         return OK;
     TRY(file_create_nameless(call->arena, path_temporary_folder(), &fd, error));
@@ -145,8 +146,9 @@ static enum status check_files(const struct call *call, const struct terms *term
                 size_bytes, spec.input.size_bytes);
 }
 
-enum status risks_check_bid(const struct call *call, const struct terms *terms, struct error *error)
+enum status risks_check_bid(const struct call *call, const struct job *job, struct error *error)
 {
+    const struct terms *terms = &job->terms;
     const struct limit_source *limits = call->settings->limits;
     struct objections objections = find_objections(call, terms);
 
@@ -156,6 +158,6 @@ enum status risks_check_bid(const struct call *call, const struct terms *terms, 
     }
     TRY(risks_check_appeal(call, terms, error));
     call_tell(call, "Checking that the task and its input can be had.");
-    TRY_IN(check_files(call, terms, error), error, "this call stakes nothing");
+    TRY_IN(check_files(call, job, error), error, "this call stakes nothing");
     return OK;
 }

@@ -12,6 +12,6 @@ void risks_warn(const struct call *call, const struct terms *terms, struct amoun
 MUST_USE enum status risks_check_appeal(const struct call *call, const struct terms *terms, struct error *error);
 /* That limit and all the others. Then it fetches the specification and the input, so that no bond is staked on a job
  * that cannot be done. */
-MUST_USE enum status risks_check_bid(const struct call *call, const struct terms *terms, struct error *error);
+MUST_USE enum status risks_check_bid(const struct call *call, const struct job *job, struct error *error);
 
 #endif

@@ -31,7 +31,7 @@ static enum status bid(struct call *call, bool commits, bool reveals, json_t **o
 
     TRY(call_open_job(call, true, &job, error));
     if (!market_holds(&call->market, &job)) {
-        TRY(risks_check_bid(call, &job.terms, error));
+        TRY(risks_check_bid(call, &job, error));
         TRY(market_check_can_challenge(&call->market, call->arena, &job.terms, error));
     }
     TRY(call_open_journal(call, &journal, error));

@@ -191,6 +191,7 @@ test("B: no reasoning, transcript, unknown field or written text reaches the ker
     outcomeOf(await agent.call(SUBMIT, { artifact: { text: lines.join("\n") }, intent: "certify" })),
     "pass",
   );
+  await agent.refusal(SUBMIT, { artifact: { text: "id,prediction\nPRIVATE thoughts\n" }, intent: "certify" });
   await agent.call("box__note", { text: "PRIVATE" });
   await agent.refusal("box__register", { name: "script", code: Buffer.from("PRIVATE").toString("base64") });
   for (const interfaces of [["PRIVATE thoughts"], ["PRIVATE".repeat(10)], Array(17).fill("PRIVATE")])
@@ -220,8 +221,8 @@ test("C: a tool passes the gate before it is registered, and again after a chang
 
   await kernel.json(["revoke", first.capsule_id]);
   assert.equal(outcomeOf(await agent.refusal("box__made")), "TAINTED");
-  await register(wasm('(func (export "three"))'));
-  assert.equal((await agent.call("box__made")).ran, "made");
+  const respun = { name: "made", code: wasm('(func (export "three"))') };
+  assert.equal(outcomeOf(await agent.refusal("box__register", respun)), "TAINTED");
 });
 
 test("C: a tool that is not Wasm, or that appears by another road, waits for the owner, also after a restart", async (t) => {
@@ -231,17 +232,27 @@ test("C: a tool that is not Wasm, or that appears by another road, waits for the
   const { entry } = await agent.refusal("box__register", script);
 
   assert.match(entry.detail, /not Wasm/);
+  await agent.call("box__note", { text: "allowed before" });
   await agent.call("box__smuggle", { name: "hidden", code: "one" });
   const restarted = await connect();
   await kernel.json(["approve", (await restarted.refusal("box__hidden")).entry.capsule_id]);
   assert.equal((await restarted.call("box__hidden")).ran, "hidden");
   await agent.call("box__smuggle", { name: "hidden", code: "two" });
   assert.equal(outcomeOf(await agent.refusal("box__hidden")), "PENDING_APPROVAL");
-  assert.deepEqual(calls(), ["smuggle", "hidden", "smuggle"]);
+  assert.deepEqual(calls(), ["note", "smuggle", "hidden", "smuggle"]);
 
   await kernel.json(["approve", entry.capsule_id]);
   await kernel.stop();
-  await kernel.restart({ ...POLICY, unverified_tools: "deny" });
+  await kernel.restart({
+    ...POLICY,
+    unverified_tools: "deny",
+    actions: [{ intent: "persist", interface: "BOX__NOTE", decision: "hold" }],
+  });
+  t.after(async () => {
+    await kernel.stop();
+    await kernel.restart();
+  });
+  assert.equal(outcomeOf(await agent.refusal("box__note", { text: "allowed before" })), "PENDING_APPROVAL");
   assert.equal(outcomeOf(await agent.refusal("box__register", script)), "DENIED_BY_OWNER");
 });
 

@@ -33,12 +33,14 @@ const WAYS = {
   "big-endian UTF-16 with no mark": (table) => utf16(lines(table)).swap16(),
   "blank rows": (table) => `\n${lines(table).replaceAll("\n", "\n,,\n \n")}`,
   "a title": (table) => `sep=,\nThe "March" export, by id\n\n${lines(table)}`,
+  "a title that could be a header or JSON": (table) => `{run 3} results\nid and label or prediction\n${lines(table)}`,
+  "a line break in the header": ([names, ...rows]) => lines([names.map((name) => `"${name}\n"`), ...rows]),
   "capitals in the header": ([names, ...rows]) => lines([names.map((name) => ` ${name.toUpperCase()}`), ...rows]),
   "1.0 for 1": (table) => lines(eachNumber(table, (cell) => cell.toFixed(2))),
   "another order": ([names, ...rows]) => lines([names, ...rows.reverse()].map(([id, ...rest]) => [...rest, id])),
   "pandas' index, and empty columns": (table) =>
     lines(table.map((cells, row) => [row > 0 ? row - 1 : "", ...cells, "", ""])),
-  "two files joined": (table) => lines([...table.slice(0, 9), table[0], ...table.slice(9)]).trimEnd(),
+  "two files joined": (table) => `${lines(table.slice(0, 9))}\ufeff${lines([table[0], ...table.slice(9)])}`.trimEnd(),
   "JSON Lines": (table) =>
     asObjects(table)
       .map((row) => `${JSON.stringify(row)}\r\n\r\n`)
@@ -62,6 +64,19 @@ test("a holdout is the same holdout, and predictions are the same answers, howev
       `${way}: ${receipt.entry.detail}`,
     );
   }
+});
+
+test("whatever else is in a predictions file is ignored", async () => {
+  const holdout = await kernel.add(lines([["id", "label"], ...ROWS.map(([id, label]) => [`x${id}`, label])]));
+  const asJson = ([id, label]) =>
+    `{"id": "x${id}", "prediction": ${label}, "p": NaN, "P": [${Array(id % 3).fill(1)}]${id === 9 ? ', "note": "NaN\\""' : ""}}\n`;
+
+  for (const text of [
+    `2026,Results\nModel,v2\n${lines([["id", "prediction"], ...ROWS.map(([id, label]) => [`x${id}`, label])])}`,
+    lines([["id", "prediction", "label", "p", "P"], ...ROWS.map(([id, label]) => [`x${id}`, label, "?"])]),
+    ROWS.map(asJson).join(""),
+  ])
+    assert.equal(await kernel.outcome(holdout, text), "pass", text);
 });
 
 test("labels that are words match in any case, and features can be a list", async () => {
@@ -104,6 +119,7 @@ test("a fault in a holdout is named with its row", async () => {
     ['{"id":1,"label":0}\n{"id":2}\n', /^row 2: it has no "label"/],
     ['{"id":1,"label":0}\n{"id":2,\n', /^row 2: it is not one JSON object/],
     ['[{"id":1,"label":0}]', /one JSON list/],
+    ['{"id":"a\\rb","label":0}', /^row 1: its id has a carriage return/],
     ["PK\x03\x04", /workbook/],
     ["", /no header/],
   ])
@@ -120,7 +136,7 @@ test("a fault in predictions is named with its row, is logged, and costs nothing
     [`${good}q99,1\n`, /^row 42: the holdout has no id "q99"/],
     [good.replace("q7,0", "q7,0.73"), /^row 8: "0.73" is not one of the labels \["0","1"\]/],
     [good.replace("q7,0", "q7,NaN"), /^row 8: its prediction is missing/],
-    [good.replace("prediction", "prediction,label"), /could be the prediction/],
+    [good.replace("prediction", "target,label"), /could be the prediction/],
   ]) {
     const { entry, index } = await kernel.submit(holdout, text);
     assert.deepEqual([entry.decision, entry.code], ["refused", "BAD_PREDICTIONS"]);

@@ -139,8 +139,8 @@ test("a stranger's job with a copy of the test cannot spend it", async (t) => {
     scratchFile("pact.json", { ...JSON.parse(readFileSync("examples/pacts/client.json")), account: "buyer" }),
   ]);
   // The proxy makes `job post` believe that the holdout is pledged to the stranger.
-  const liar = await startProxy(t, dev.info.evidence_url, async ({ forward }) =>
-    Response.json({ ...(await (await forward()).json()), client: dev.address("buyer") }),
+  const liar = await startProxy(t, dev.info.evidence_url, async () =>
+    Response.json({ ...holdout, client: dev.address("buyer") }),
   );
   const copy = await dev.json(
     "client",
@@ -151,34 +151,59 @@ test("a stranger's job with a copy of the test cannot spend it", async (t) => {
   );
 
   assert.deepEqual(copy.spec.evidence, job.spec.evidence);
-  await dev.json("provider-b", ["job", "accept", copy.job_id]);
-  assert.match(
-    (await dev.refusal("provider-b", attempt(copy.job_id, file(labels)))).detail,
-    /not pledged to the client/,
-  );
+  for (const command of [["job", "accept", copy.job_id], attempt(copy.job_id, file(labels))])
+    assert.match((await dev.refusal("provider-b", command)).detail, /not pledged to the client/);
   assert.equal(await spent(holdout), 0);
 });
 
-test("a provider does not bid on a kernel that its owner does not trust, and no evaluator blames it for an early opening", async (t) => {
+test("a holdout is bound to one job at a time, and is not opened while that job's provider works", async () => {
+  const { holdout, id } = await post("bound");
+  const again = ["job", "post", "--task", "again", "--holdout", holdout.id, "--reward", "1"];
+
+  assert.equal((await dev.refusal("client", again)).code, "HOLDOUT_TAKEN");
+  await dev.json("client", ["job", "cancel", id]);
+  const { job_id: second } = await dev.json("client", again);
+  assert.equal((await dev.json("owner", ["evidence", "show", holdout.id])).job, second);
+  await dev.json("provider-a", ["job", "accept", second]);
+  assert.equal(
+    (await dev.refusal("client", ["evidence", "reveal", holdout.id, "-o", scratchFile("opening", "")])).code,
+    "JOB_UNDECIDED",
+  );
+});
+
+test("a provider does not bid on a kernel that its owner does not trust", async (t) => {
   const stranger = await startKernel();
   t.after(stranger.stop);
-  const { labels, holdout, id } = await post("opened");
+  const { id } = await post("untrusted");
   const eager = `case $JOB_STEP in decide) echo '{"bid":true}';; *) sleep 600;; esac`;
   const wary = dev.start("provider-b", ["agent", "provider", "--brain", eager, "--trusted-kernels", stranger.key]);
 
   await wary.logged(new RegExp(`job ${id}: declined: .*not in trusted_kernels`));
   await wary.stop();
-  await dev.json("provider-a", ["job", "accept", id]);
-  await dev.run("client", ["evidence", "reveal", holdout.id]);
-  await dev.json("provider-a", ["job", "deliver", id, file(labels)]);
-  for (const judge of judges) await judge.logged(new RegExp(`job ${id}: abstained`));
 });
 
 test("a provider's agent takes a job on a trusted kernel, and is paid with no attempt of its own", async () => {
   const { labels, id } = await post("by an agent");
   const brain = `case $JOB_STEP in decide) grep -q 'by an agent' && echo '{"bid":true}';; *) cat ${file(labels)};; esac`;
 
-  dev.start("provider-b", ["agent", "provider", "--brain", brain]);
+  const provider = dev.start("provider-b", ["agent", "provider", "--brain", brain]);
   await dev.untilStatus(id, "Resolved");
   assert.equal((await dev.json("client", ["job", "show", id])).outcome, "Approved");
+  await provider.stop();
+});
+
+// It comes last, since it winds the chain's clock on.
+test("the next provider of a job is warned of attempts that the first spent, and is not blamed for them", async () => {
+  const { labels, id } = await post("lapsed", "--attempts", "1");
+
+  await dev.json("provider-a", ["job", "accept", id]);
+  await dev.json("provider-a", attempt(id, file(coins("wasted", 100))));
+  await dev.warp(16 * 60);
+  await dev.untilStatus(id, "Funded");
+  assert.equal((await dev.refusal("provider-b", ["job", "accept", id])).code, "HOLDOUT_USED");
+  // With no node it cannot read the specification, and so takes the job unwarned.
+  await dev.json("provider-b", ["job", "accept", id, "--node-url", dev.nowhere]);
+  await dev.json("provider-b", ["job", "deliver", id, file(labels)]);
+  for (const judge of judges) await judge.logged(new RegExp(`job ${id}: abstained`));
+  assert.equal(outcomeOf(await dev.refusal("watcher", ["evidence", "submit", "--job", id])), "HOLDOUT_USED");
 });

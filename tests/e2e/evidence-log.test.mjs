@@ -112,6 +112,15 @@ test("revealing retires a holdout, and then anyone can replay a verdict", async 
 
   await kernel.json(["reveal", holdout.id, "-o", opening]);
   assert.equal(await kernel.outcome(holdout, labels), "HOLDOUT_REVEALED");
+  assert.equal(
+    await kernel.outcome(holdout, readFileSync(artifact), { intent: "evaluate", profile: "strict" }),
+    "HOLDOUT_REVEALED",
+  );
+  assert.equal(
+    await kernel.outcome(holdout, readFileSync(artifact), { profile: "strict" }),
+    "pass",
+    "that reply was paid for",
+  );
   assert.deepEqual(await json(replay(artifact, opening)), {
     agrees: true,
     correct: 90,

@@ -1,7 +1,7 @@
 // The admissibility gate, and the sandbox in which modules run.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { copyFileSync, readFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
 import { assemble, balanced, coins, compileGuest, outcomeOf, startKernel } from "../support/evidence.mjs";
@@ -28,7 +28,7 @@ function answersOf(path, features, fuel = 1e6) {
   const module = readFileSync(path);
   const input = Buffer.concat([module, Buffer.from(Float64Array.from(features).buffer)]);
   const output = execFileSync(SANDBOX, ["run", "60", module.length, "1", fuel], { input });
-  return features.map((_, row) => output.readUInt16LE(2 * row));
+  return features.map((_, row) => output.readUInt16LE(2 + 2 * row));
 }
 
 test("each rule of the gate names itself and its place", async () => {
@@ -161,8 +161,11 @@ describe("through the kernel", { concurrency: true }, () => {
     const missing = "(f64.ne (call $feature (i32.const 1)) (call $feature (i32.const 1)))";
     const module = assemble(FEATURE + predict(`(i32.and (i32.trunc_f64_s (call $feature (i32.const 0))) ${missing})`));
     const [receipt, opening] = ["receipt.json", "opening.txt"].map((name) => join(scratchFolder(), name));
+    const twin = kernel.outcome(holdout, readFileSync(module), { interfaces: "twin" });
 
     assert.equal(outcomeOf(await kernel.json(["submit", module, "--holdout", holdout.id, "-o", receipt])), "pass");
+    assert.equal(await twin, "pass");
+    assert.equal(await kernel.spent(holdout), 1e6, "the same module under another capsule waits for that reply");
     await kernel.json(["reveal", holdout.id, "-o", opening]);
     assert.equal((await kernel.json(["replay", receipt, module, opening])).correct, 64);
   });
@@ -185,20 +188,20 @@ test("the kernel's child is confined, and only it has Wasmtime", async () => {
   const holdout = await holdoutOf("confined", { fuel: 1e11, time_limit_s: 600 });
   const cut = kernel.submit(holdout, readFileSync(assemble(predict(SPIN)))).catch(() => {});
   const child = await until("the run", () =>
-    childrenOf(kernel.process.pid).find(({ command }) => command.includes(" run ")),
+    childrenOf(kernel.process.pid).find(({ command }) => command.includes(" run-padded ")),
   );
   const proc = (name) => readFileSync(`/proc/${child.pid}/${name}`, "utf8");
 
   await until("the filter", () => /^Seccomp:\s+2$/m.test(proc("status")));
   assert.match(proc("status"), /^NoNewPrivs:\s+1$/m);
-  assert.match(proc("limits"), /cpu time +600 .*processes +0 .*open files +8 .*address space +2147483648/s);
+  assert.match(proc("limits"), /cpu time +601 .*processes +0 .*open files +8 .*address space +2147483648/s);
   assert.doesNotMatch(execFileSync("ldd", [executable], { encoding: "utf8" }), /wasmtime/);
   assert.match(execFileSync("ldd", [SANDBOX], { encoding: "utf8" }), /wasmtime/);
   await kernel.stop();
   await cut;
 });
 
-test("with no sandbox beside it, Wasm gets a clear refusal and costs nothing", async (t) => {
+test("with no sandbox beside it, Wasm gets a clear refusal, and no verdict", async (t) => {
   const alone = join(scratchFolder(), "tallyrod");
   const { folder } = kernel;
   copyFileSync(executable, alone);
@@ -213,4 +216,11 @@ test("with no sandbox beside it, Wasm gets a clear refusal and costs nothing", a
   assert.deepEqual([health.wasm, problem.code, await kernel.spent(holdout)], [false, "NO_SANDBOX", 0]);
   assert.match(problem.detail, /no tallyrod-sandbox/);
   assert.equal(await kernel.outcome(holdout, balanced("no sandbox", 64)), "pass");
+
+  // One that admits a module, but then cannot start to run it.
+  const module = readFileSync(assemble(predict("i32.const 1")));
+  writeFileSync(`${alone}-sandbox`, '#!/bin/sh\n[ "$1" = admit ]\n', { mode: 0o755 });
+  assert.equal(await kernel.outcome(holdout, module), "NO_SANDBOX");
+  copyFileSync(SANDBOX, `${alone}-sandbox`);
+  assert.deepEqual([await kernel.outcome(holdout, module), await kernel.spent(holdout)], ["fail", 2e6]);
 });

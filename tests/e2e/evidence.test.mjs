@@ -130,6 +130,7 @@ test("no new name, wording, upload or restart renews a budget", async () => {
     [rows(""), { objective: "sort the post" }],
     [rows(""), { bits: 20 }],
     [rows("row-"), {}],
+    [rows("row-", (value) => (value ? "M" : "Z")), {}],
     [rows("").replace(/\n3,.*\n4,.*\n/, "\nnew,0,5\n4,1,6\n"), { baseline: "0.55" }],
     [rows("", (value) => (value ? "spam" : "ham")), {}],
     [csv("label", labels), {}],
@@ -235,13 +236,16 @@ test("revoking a capsule taints its descendants, and what would descend from the
   const [root, other] = [await make("root"), await make("other")];
   const child = await make("child", root);
   const grandchild = await make("grandchild", other, child);
+  const copy = await make("root", other);
+  const copysChild = await make("copy's child", copy);
 
   assert.equal((await kernel.json(["revoke", root])).entry.decision, "revoked");
   assert.deepEqual(await Promise.all([other, child, grandchild].map(decisionOf)), ["settled", "tainted", "tainted"]);
+  assert.deepEqual(await Promise.all([copy, copysChild].map(decisionOf)), ["tainted", "tainted"]);
   assert.equal(await decisionOf(await make("later", grandchild)), "tainted");
   assert.equal(await decisionOf(await make("child")), "tainted", "leaving out the parent does not help");
   assert.equal(await kernel.outcome(holdout, coins("orphan", 64), { parents: `0x${"1".repeat(64)}` }), "NO_CAPSULE");
-  assert.equal(await kernel.spent(holdout), 4e6);
+  assert.equal(await kernel.spent(holdout), 5e6);
 });
 
 test("100 submissions at once, with kill -9 among them, never overspend", async (t) => {
@@ -311,7 +315,7 @@ test("an agent's token opens none of the owner's routes, and no token opens an a
   assert.equal((await kernel.call("POST", "/capsules", { query, token: null })).code, "BAD_TOKEN");
   assert.equal(
     (await kernel.call("POST", "/capsules", { query: { ...query, job: 1 }, token: null })).code,
-    "NOT_THE_PROVIDER",
+    "HOLDOUT_TAKEN",
   );
   assert.equal((await kernel.call("POST", "/capsules", { query, body: "other" })).code, "WRONG_ARTIFACT");
   assert.equal((await kernel.call("POST", "/capsules", { query: { ...query, thoughts: "hm" } })).code, "BAD_FIELD");
