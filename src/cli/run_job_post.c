@@ -122,7 +122,7 @@ enum status run_job_post(struct cli *cli, struct error *error)
     const struct network *network;
     struct posting posting = {0};
     struct amount appeal_bond;
-    struct pledge pledge;
+    struct pledge pledge = {0};
     struct market market;
     struct job job;
 

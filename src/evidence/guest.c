@@ -133,7 +133,7 @@ enum status guest_run(struct arena *arena, const char *folder, const struct hold
     /* It has read no row yet, so to say that it failed tells nothing of them. */
     if (output.length == 0 && (status == OK || !error_is(error, "COMMAND_TIMED_OUT")))
         return FAIL(error, ERR_CONFLICT, "NO_SANDBOX", "the sandbox did not start, so the module has not been run yet");
-    out->is_whole = output.length == output_bytes;
+    out->is_whole = output.data != NULL && output.length == output_bytes;
     if (!out->is_whole && status != OK)
         log_failure(error, "a module's run was cut short");
     for (size_t row = 0; row < dataset->row_count; row++)

@@ -100,7 +100,7 @@ test("Ctrl-C during the demo stops everything, and the demo then passes in the s
   const { status, stdout } = await supervisor.stop("SIGINT");
 
   assert.deepEqual([status, JSON.parse(stdout).code], [1, "STOPPED"]);
-  assert.deepEqual([children.length, children.filter(({ pid }) => liveProcess(pid))], [10, []]);
+  assert.deepEqual([children.length, children.filter(({ pid }) => liveProcess(pid))], [11, []]);
   assert.ok(!existsSync(join(folder, "dev.json")));
 
   const { jobs } = await json([...(await demo()), "--input", scratchFile("empty", "")]);
