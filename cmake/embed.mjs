@@ -1,7 +1,7 @@
 // Writes the C that implements src/base/embedded.h.
 //
-// usage: embed.mjs --output FILE --artifacts FOLDER [--contract NAME]... [FILE]...
-import { readFileSync, writeFileSync } from "node:fs";
+// usage: embed.mjs --output FILE --artifacts FOLDER --web FOLDER [--contract NAME]... [FILE]...
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 
 const BYTES_PER_LINE = 24;
@@ -33,12 +33,16 @@ const { values, positionals } = parseArgs({
   options: {
     output: { type: "string" },
     artifacts: { type: "string" },
+    web: { type: "string" },
     contract: { type: "string", multiple: true, default: [] },
   },
   allowPositionals: true,
 });
 const files = [
   ...values.contract.flatMap((name) => contractFiles(values.artifacts, name)),
+  ...readdirSync(values.web)
+    .sort()
+    .map((name) => ({ name: `web/${name}`, data: readFileSync(`${values.web}/${name}`) })),
   ...positionals.map((name) => ({ name, data: readFileSync(name) })),
 ];
 

@@ -1,8 +1,8 @@
 # The layers of src/. check_includes.cmake holds every #include to these tables.
 
 # Lowest first. A folder may include itself and those before it.
-set(FOLDERS base wasm codec crypto evm http db chain blob brain wallet market pay registry gate buyer task evidence
-    kernel agent specialist mcp adapter node dev cli)
+set(FOLDERS base wasm codec crypto evm http db chain blob brain site wallet market pay registry gate buyer task
+    evidence kernel agent specialist mcp adapter node dev cli)
 
 # Each outside library is wrapped by one folder: its pkg-config names, and a pattern for its headers.
 # jansson is not listed, because its types may be used anywhere.

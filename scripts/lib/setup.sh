@@ -90,6 +90,11 @@ needs_ledger_tools() {
     need util-linux have prlimit
 }
 
+# Ubuntu has Chromium only as a snap, so there TEST_CHROMIUM may have to name a browser.
+needs_browser() {
+    need chromium have "${TEST_CHROMIUM:-chromium}"
+}
+
 needs_sanitizers() {
     needs_libraries
     need clang have clang

@@ -11,6 +11,7 @@
  *     contracts/Escrow.bin     its creation bytecode, raw
  *     examples/...             any file in that folder, by its path
  *     src/node/openapi.json
+ *     web/node.js              what cmake/bundle.mjs makes; and with .gz added, the same compressed
  *
  * An unknown name is a broken invariant. */
 struct bytes embedded_file(const char *name);

@@ -149,8 +149,10 @@ enum status escrow_event_decode(struct arena *arena, const struct event_log *log
 
         if (!hash_equal(log->topics[0], escrow_event_topic((enum escrow_event_kind)kind)))
             continue;
-        *out = (struct escrow_event){
-            .kind = (enum escrow_event_kind)kind, .block = log->block, .transaction = log->transaction};
+        *out = (struct escrow_event){.kind = (enum escrow_event_kind)kind,
+                                     .block = log->block,
+                                     .time_s = log->time_s,
+                                     .transaction = log->transaction};
         TRY_IN(decode(arena, layout, log, out, error), error, "an event of transaction %s",
                hash_format(log->transaction).text);
         return OK;

@@ -31,6 +31,7 @@ enum escrow_event_kind {
 struct escrow_event {
     enum escrow_event_kind kind;
     int64_t block;
+    int64_t time_s; /* as its log has it */
     struct hash transaction;
     int64_t job_id;              /* 0 for a sealed bid and a withdrawal */
     struct address party;        /* the indexed address */

@@ -207,6 +207,8 @@ static enum status read_log(struct field field, struct event_log *out, struct er
     TRY(field_hex(field_get(field, "data"), &out->data, error));
     TRY(field_quantity(field_get(field, "blockNumber"), &out->block, error));
     TRY(field_quantity(field_get(field, "logIndex"), &out->index, error));
+    if (field_present(field_get(field, "blockTimestamp")))
+        TRY(field_quantity(field_get(field, "blockTimestamp"), &out->time_s, error));
     return field_hash(field_get(field, "transactionHash"), &out->transaction, error);
 }
 

@@ -29,7 +29,8 @@ struct event_log {
     size_t topic_count;
     struct bytes data;
     int64_t block;
-    int64_t index; /* within the block */
+    int64_t index;  /* within the block */
+    int64_t time_s; /* of the block; 0 if the provider did not say */
     struct hash transaction;
 };
 

@@ -104,6 +104,27 @@ static void fit_range(struct follower *follower, size_t log_count)
     }
 }
 
+static enum status find_times(const struct follower *follower, struct event_logs logs, struct error *error)
+{
+    struct block block = {.number = -1};
+
+    for (size_t i = 0; i < logs.count; i++) {
+        struct event_log *log = &logs.items[i];
+
+        if (log->time_s != 0)
+            continue;
+        if (log->block != block.number) {
+            struct arena scratch = {0};
+            enum status status = eth_block(follower->rpc, &scratch, log->block, &block, error);
+
+            arena_reset(&scratch);
+            TRY(status);
+        }
+        log->time_s = block.time_s;
+    }
+    return OK;
+}
+
 static enum status index_range(struct follower *follower, struct arena *arena, int64_t first_block,
                                struct checkpoint last, struct error *error)
 {
@@ -121,6 +142,8 @@ static enum status index_range(struct follower *follower, struct arena *arena, i
             log_warning("block %" PRId64 " has too many logs to fetch, so only its essential ones are indexed",
                         first_block);
     }
+    if (status == OK && follower->needs_times)
+        status = find_times(follower, logs, error);
     if (status != OK)
         return narrow(follower, last.number - first_block + 1, status);
     fit_range(follower, logs.count);

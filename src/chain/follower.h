@@ -18,6 +18,7 @@ struct follower {
     json_t *topics; /* as eth_getLogs takes them, or NULL for every log */
     int64_t start_block;
     int64_t confirmations;
+    bool needs_times; /* where a provider's logs have none, it then asks for each of their blocks */
     enum status (*apply)(struct db_transaction *transaction, struct arena *arena, struct event_logs logs,
                          struct error *error);
     /* Undoes what `apply` did for the blocks after this one. */

@@ -104,14 +104,16 @@ static enum status read_network(struct field root, struct network *out, struct e
 {
     *out = (struct network){.confirmations = CONFIRMATIONS_DEFAULT, .poll_ms = POLL_MS_DEFAULT};
     TRY(field_object(root,
-                     KEYS("chain_id", "rpc_url", "fallback_rpc_urls", "node_url", "token", "contracts", "start_block",
-                          "confirmations", "poll_ms"),
+                     KEYS("chain_id", "rpc_url", "fallback_rpc_urls", "node_url", "explorer_url", "token", "contracts",
+                          "start_block", "confirmations", "poll_ms"),
                      error));
     TRY(field_integer(field_get(root, "chain_id"), 1, INT64_C(1) << 53, &out->chain_id, error));
     TRY(read_url(field_get(root, "rpc_url"), &out->rpc_url, error));
     if (field_get(root, "fallback_rpc_urls").value != NULL)
         TRY(network_read_fallbacks(field_get(root, "fallback_rpc_urls"), out, error));
     TRY(read_url(field_get(root, "node_url"), &out->node_url, error));
+    if (field_get(root, "explorer_url").value != NULL)
+        TRY(read_url(field_get(root, "explorer_url"), &out->explorer_url, error));
     TRY(read_token(field_get(root, "token"), &out->token, error));
     TRY(read_contracts(field_get(root, "contracts"), out, error));
     TRY(field_quantity(field_get(root, "start_block"), &out->start_block, error));
@@ -138,6 +140,8 @@ json_t *network_to_json(struct arena *arena, const struct network *network)
     json_t *json = json_make(arena, "{sI ss ss}", "chain_id", (json_int_t)network->chain_id, "rpc_url",
                              network->rpc_url, "node_url", network->node_url);
 
+    if (network->explorer_url != NULL)
+        json_put(json, "explorer_url", json_make(arena, "s", network->explorer_url));
     json_put(json, "token",
              json_make(arena, "{ss ss ss ss si}", "address", address_format(token->address).text, "name", token->name,
                        "version", token->version, "symbol", token->asset.symbol, "decimals",

@@ -19,6 +19,7 @@ struct network {
     const char *fallback_urls[FALLBACK_URLS_MAX];
     size_t fallback_count;
     const char *node_url;
+    const char *explorer_url; /* whose /tx/HASH shows a transaction; or NULL */
     struct token token;
     struct address escrow;
     struct address arbiter;

@@ -63,6 +63,8 @@ const struct command COMMANDS[] = {
      LIST(OPTION_ACCOUNT), SPENDER, run_wallet_send},
     {"wallet audit", "", "Verify the audit log, and export it as JSON or CSV",
      "wallet audit --csv > audit.csv", "owner", LIST(OPTION_CSV, OPTION_EXPECT), OWNER, run_wallet_audit},
+    {"wallet sign-in", "", "Print a link that opens the wallet's page of Pacts, once",
+     "wallet sign-in", "owner", NONE, OWNER, run_wallet_sign_in},
 
     {"pact create", "FILE", "Issue a Pact, and print its token",
      "pact create examples/pacts/provider.json --account provider-a", "owner",
@@ -85,14 +87,15 @@ const struct command COMMANDS[] = {
      "pact approve 9c41e07a55d3", "owner", NONE, OWNER, run_pact_approve},
     {"pact reject", "ID", "Refuse a held request", "pact reject 9c41e07a55d3", "owner", NONE, OWNER, run_pact_reject},
 
-    {"node", "", "Serve the marketplace and the registry over REST, and run tasks",
+    {"node", "", "Serve the dashboard, the marketplace and the registry, and run tasks",
      "node --network network.json --listen 127.0.0.1:8401", "guest",
      LIST(OPTION_LISTEN, OPTION_STATE_DIR, OPTION_TRIGGER_TOKEN, OPTION_REGISTER_TOKEN, OPTION_PROXIES,
           OPTION_REQUESTS_PER_SECOND_MAX, OPTION_UPLOAD_BYTES_PER_DAY_MAX, OPTION_STORAGE_BYTES_MAX,
           OPTION_IPFS_URL, OPTION_IPFS_AUTHORIZATION, OPTION_IPFS_GATEWAY_URL, OPTION_IRYS_URL,
           OPTION_IRYS_GATEWAY_URL, OPTION_IRYS_KEY, OPTION_IRYS_CURRENCY, OPTION_STORE_TIMEOUT, OPTION_ALLOW_IPS,
           OPTION_ORCHESTRATOR_TOKEN, OPTION_WALLET_URL, OPTION_TASK_USERS, OPTION_ON_CHAIN, OPTION_BRAIN,
-          OPTION_BRAIN_TIMEOUT, OPTION_BRAIN_ENV, MODEL_OPTIONS),
+          OPTION_BRAIN_TIMEOUT, OPTION_BRAIN_ENV, MODEL_OPTIONS, OPTION_SHOWN_EVIDENCE_URL,
+          OPTION_SHOWN_EVIDENCE_TOKEN, OPTION_LOCAL_ACCOUNTS_URL),
      READER, run_node},
 
     {"job post", "", "Post and fund a job. Its task, input and deliverable are public",

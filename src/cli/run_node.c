@@ -61,6 +61,18 @@ static enum status read_orchestrator(const struct cli *cli, const struct network
     return OK;
 }
 
+static enum status read_dashboard(const struct cli *cli, struct dashboard_settings *out, struct error *error)
+{
+    out->kernel.http = cli->http;
+    TRY(cli_url(cli, OPTION_WALLET_URL, &out->wallet_url, error));
+    if (cli_has(cli, OPTION_LOCAL_ACCOUNTS_URL))
+        TRY(cli_url(cli, OPTION_LOCAL_ACCOUNTS_URL, &out->local_accounts_url, error));
+    if (!cli_has(cli, OPTION_SHOWN_EVIDENCE_URL))
+        return OK;
+    TRY(cli_url(cli, OPTION_SHOWN_EVIDENCE_URL, &out->kernel.url, error));
+    return cli_optional_token(cli, OPTION_SHOWN_EVIDENCE_TOKEN, &out->kernel.token, error);
+}
+
 enum status run_node(struct cli *cli, struct error *error)
 {
     struct node_settings settings = {.listen = "127.0.0.1:8401"};
@@ -76,5 +88,6 @@ enum status run_node(struct cli *cli, struct error *error)
     TRY(read_limits(cli, &settings, error));
     TRY(cli_open_stores(cli, &settings.stores, error));
     TRY(read_orchestrator(cli, network, &settings, error));
+    TRY(read_dashboard(cli, &settings.dashboard, error));
     return node_serve(cli->arena, network, cli->http, &settings, error);
 }

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "chain/token.h"
 #include "codec/json.h"
+#include "dev/accounts.h"
 #include "dev/anvil.h"
 #include "dev/children.h"
 #include "dev/demo.h"
@@ -24,6 +25,7 @@ enum {
     NODE_PORT,
     WALLET_PORT,
     KERNEL_PORT,
+    ACCOUNTS_PORT = 8,
     FIRST_SHOP_PORT = 11,
     PAGES_PORT = FIRST_SHOP_PORT + SPECIALIST_COUNT
 };
@@ -34,6 +36,7 @@ enum { POLL_MS = 200, TEND_MS = 250 };
 
 struct dev {
     struct arena *arena;
+    struct arena servers; /* those that read the rest, and so must stop before it is gone */
     const struct dev_settings *settings;
     const char *executable;
     struct rpc chain;
@@ -87,7 +90,8 @@ static enum status claim_folder(struct arena *arena, const char *folder, struct 
 static enum status check_ports(const struct dev *dev, struct error *error)
 {
     for (int offset = dev->settings->chain_url != NULL ? NODE_PORT : CHAIN_PORT; offset <= PAGES_PORT; offset++) {
-        bool is_needed = offset <= KERNEL_PORT || (offset >= FIRST_SHOP_PORT && dev->settings->specialists);
+        bool is_needed = offset <= KERNEL_PORT || offset == ACCOUNTS_PORT ||
+                         (offset >= FIRST_SHOP_PORT && dev->settings->specialists);
         enum status status = is_needed ? http_check_listen(listen_address(dev, offset), error) : OK;
 
         if (status != OK) {
@@ -246,6 +250,7 @@ static enum status start(struct dev *dev, struct error *error)
     struct world *world = &dev->world;
 
     world->wallet_url = url_of(dev, WALLET_PORT);
+    world->accounts_url = url_of(dev, ACCOUNTS_PORT);
     world->pages_url = dev->settings->specialists ? url_of(dev, PAGES_PORT) : NULL;
     world->network.rpc_url = dev->chain.url;
     world->network.node_url = url_of(dev, NODE_PORT);
@@ -262,6 +267,7 @@ static enum status start(struct dev *dev, struct error *error)
     TRY(players_enrol(dev->chain, arena, world, error));
     TRY(meet_kernel(dev, error));
     TRY(players_write_configs(arena, world, dev->settings->agents, error));
+    TRY(accounts_serve(&dev->servers, dev->chain.http, world, listen_address(dev, ACCOUNTS_PORT), error));
     TRY(start_node(dev, error));
     if (dev->settings->specialists)
         TRY(start_specialists(dev, error));
@@ -284,6 +290,8 @@ static enum status serve(struct dev *dev, struct demo_input input, struct error 
     if (settings->demo)
         TRY(demo_run(dev->arena, dev->chain.http, world, &dev->children, input, settings->story, &result, error));
     settings->on_ready(settings->context, result);
+    if (!settings->once)
+        log_progress("Open the dashboard at %s", world->network.node_url);
     while (!settings->once && stop_or_sleep(TEND_MS, error) == OK)
         TRY(children_tend(&dev->children, error));
     return OK;
@@ -308,6 +316,7 @@ enum status dev_run(struct arena *arena, struct http_client *http, const struct 
     enum status status = serve(&dev, input, error);
     if (file_remove(world_path(arena, &dev.world, ANNOUNCEMENT_FILE), &ignored) != OK)
         log_failure(&ignored, "cannot tidy up");
+    arena_reset(&dev.servers);
     children_stop(&dev.children);
     return status == ERR_STOPPED && !settings->once ? OK : status;
 }

@@ -239,6 +239,9 @@ enum status players_write_configs(struct arena *arena, const struct world *world
 
     json_t *node = service_config(arena, world);
     json_put(node, "orchestrator_token", json_make(arena, "s", world_find_player(world, "orchestrator")->pact_token));
+    json_put(node, "local_accounts_url", json_make(arena, "s", world->accounts_url));
+    json_put(node, "shown_evidence_url", json_make(arena, "s", world->kernel.url));
+    json_put(node, "shown_evidence_token", json_make(arena, "s", world->kernel.agent_token));
     return json_write_file(dev_config_path(arena, world->folder, "node"), node, error);
 }
 

@@ -39,6 +39,7 @@ enum { PLAYER_COUNT = 19 };
 struct world {
     const char *folder;
     const char *wallet_url;
+    const char *accounts_url;
     const char *pages_url; /* or NULL, with no specialists */
     const char *node_token;
     struct {

@@ -69,6 +69,13 @@ enum status http_reply_problem_json(struct http_request *request, unsigned statu
     return OK;
 }
 
+void http_reply_static(struct http_request *request, const char *type, struct bytes body)
+{
+    set_reply(request->exchange, MHD_HTTP_OK,
+              MHD_create_response_from_buffer(body.length, (void *)body.data, MHD_RESPMEM_PERSISTENT));
+    http_reply_add_header(request->exchange, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+}
+
 enum status http_reply_failure(struct http_request *request, unsigned status_code, const struct error *error)
 {
     http_reply_problem(request->exchange, status_code, error);

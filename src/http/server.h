@@ -63,9 +63,9 @@ MUST_USE enum status http_request_json(struct http_request *request, json_t **ou
 /* A handler ends with one of these, which return OK. */
 MUST_USE enum status http_reply_json(struct http_request *request, unsigned status_code, const json_t *body);
 MUST_USE enum status http_reply_problem_json(struct http_request *request, unsigned status_code, const json_t *body);
-/* For a failure whose status code is not that of its `enum status`. */
 /* For JSON that is written already. The text must be in the request's arena. */
 MUST_USE enum status http_reply_json_text(struct http_request *request, unsigned status_code, const char *text);
+/* For a failure whose status code is not that of its `enum status`. */
 MUST_USE enum status http_reply_failure(struct http_request *request, unsigned status_code, const struct error *error);
 MUST_USE enum status http_reply_empty(struct http_request *request, unsigned status_code);
 /* Streams a file as an attachment that a browser will never run. The caller keeps `fd`. */
@@ -73,6 +73,9 @@ MUST_USE enum status http_reply_file(struct http_request *request, int fd, struc
 /* Someone else's reply, which gets none of our usual headers. */
 MUST_USE enum status http_reply_relayed(struct http_request *request, unsigned status_code, const struct spool *body,
                                         struct error *error);
+
+/* A 200 with bytes that outlast the server. */
+void http_reply_static(struct http_request *request, const char *type, struct bytes body);
 
 /* Adds a header to the reply that one of those has made. */
 void http_reply_header(struct http_request *request, const char *name, const char *value);

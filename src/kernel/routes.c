@@ -321,23 +321,47 @@ static enum status get_pending(void *service, struct http_request *request, stru
     return reply_page(service, request, view_pending, error);
 }
 
-static enum status view_entries(struct book book, void *view, struct error *error)
+/* What only a holdout's own entries contain, since a quote within any text is escaped; or NULL with no holdout named.
+ */
+static enum status read_holdout_mark(struct book book, struct field field, const char **out, struct error *error)
 {
+    struct holdout holdout;
+    const char *name;
+
+    *out = NULL;
+    if (!field_present(field))
+        return OK;
+    TRY(field_text(field, &name, error));
+    TRY(holdout_load(book, name, &holdout, error));
+    *out = text_format(book.arena, "\"holdout\":\"%s\"", hash_format(holdout.commitment).text);
+    return OK;
+}
+
+static enum status view_entries(struct book book, void *context, struct error *error)
+{
+    struct view *view = context;
     struct db_rows rows;
+    const char *mark;
     int64_t before;
     int64_t limit;
 
-    TRY(read_page(((struct view *)view)->query, &before, &limit, error));
+    TRY(read_page(view->query, &before, &limit, error));
+    TRY(read_holdout_mark(book, field_get(view->query, "holdout"), &mark, error));
     TRY(book_query(book,
-                   SQL("SELECT position FROM log_entries WHERE position < $1 ORDER BY position DESC LIMIT $2",
-                       db_integer(before), db_integer(limit)),
+                   SQL("SELECT position FROM log_entries WHERE position < $1 AND ($3 IS NULL OR instr(entry, $3) > 0)"
+                       " ORDER BY position DESC LIMIT $2",
+                       db_integer(before), db_integer(limit), db_text(mark)),
                    &rows, error));
     return list_entries(book, rows, view, error);
 }
 
 static enum status get_entries(void *service, struct http_request *request, struct error *error)
 {
-    return reply_page(service, request, view_entries, error);
+    struct view view = {.kernel = service};
+
+    TRY(require_agent(service, request, error));
+    TRY(read_query(request, KEYS("holdout", "before", "limit"), &view.query, error));
+    return reply_view(request, view_entries, view, error);
 }
 
 /* A size that the log has had: its present one, unless the query names another. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "codec/json.h"
+#include "market/flows.h"
 #include "market/job_history.h"
 
 struct db_value index_address(const struct address *address)
@@ -25,8 +26,10 @@ enum status index_read_event(struct arena *arena, const struct db_value *row, st
                              struct error *error)
 {
     struct bytes topics = row[3].bytes;
-    struct event_log log = {
-        .block = row[1].integer, .data = row[4].bytes, .topic_count = topics.length / sizeof(struct hash)};
+    struct event_log log = {.block = row[1].integer,
+                            .time_s = row[5].integer,
+                            .data = row[4].bytes,
+                            .topic_count = topics.length / sizeof(struct hash)};
 
     TRY(db_read_exact(row[2], log.transaction.bytes, sizeof log.transaction.bytes, error));
     if (log.topic_count > 0 && topics.length <= sizeof log.topics) {
@@ -53,8 +56,9 @@ static enum status load_events(struct db_transaction *transaction, struct arena 
     return OK;
 }
 
+/* The events from `first_new_block` on have not been counted in the flows yet. */
 static enum status summarise(struct db_transaction *transaction, struct arena *arena, int64_t job_id,
-                             struct error *error)
+                             int64_t first_new_block, struct error *error)
 {
     struct escrow_event *events;
     struct job job = {0};
@@ -63,8 +67,11 @@ static enum status summarise(struct db_transaction *transaction, struct arena *a
     TRY(load_events(transaction, arena, job_id, &events, &count, error));
     if (count == 0)
         return db_run(transaction, SQL("DELETE FROM jobs WHERE id = $1", db_integer(job_id)), error);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         job_apply(arena, &job, &events[i]);
+        if (events[i].block >= first_new_block)
+            TRY(job_flows_add(transaction, &job, &events[i], error));
+    }
 
     struct due due = job_due(&job);
     bool holds_money = due.action != ACTION_NONE && job.state.status != JOB_OPEN;
@@ -88,7 +95,7 @@ static int compare_ids(const void *left, const void *right)
 }
 
 static enum status summarise_each(struct db_transaction *transaction, int64_t *job_ids, size_t count,
-                                  struct error *error)
+                                  int64_t first_new_block, struct error *error)
 {
     enum status status = OK;
 
@@ -97,7 +104,7 @@ static enum status summarise_each(struct db_transaction *transaction, int64_t *j
         struct arena scratch = {0};
 
         if (job_ids[i] != 0 && (i == 0 || job_ids[i] != job_ids[i - 1]))
-            status = summarise(transaction, &scratch, job_ids[i], error);
+            status = summarise(transaction, &scratch, job_ids[i], first_new_block, error);
         arena_reset(&scratch);
     }
     return status;
@@ -134,16 +141,17 @@ static enum status apply(struct db_transaction *transaction, struct arena *arena
 
         TRY(escrow_event_decode(arena, log, &event, error));
         TRY(db_run(transaction,
-                   SQL("INSERT INTO events (block, transaction_hash, topics, data, job, bid, blob)"
-                       " VALUES ($1, $2, $3, $4, $5, $6, $7)",
+                   SQL("INSERT INTO events (block, transaction_hash, topics, data, job, bid, blob, time_s)"
+                       " VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
                        db_integer(log->block), db_bytes(BYTES_OF(log->transaction.bytes)), db_bytes(topics),
                        db_bytes(log->data), db_integer(event.job_id),
-                       event.kind == EVENT_ACCEPT_COMMITTED ? bid_key(arena, &event) : db_null(), blob_of(&event)),
+                       event.kind == EVENT_ACCEPT_COMMITTED ? bid_key(arena, &event) : db_null(), blob_of(&event),
+                       db_integer(log->time_s)),
                    error));
         TRY(save_seats(transaction, &event, error));
         job_ids[i] = event.job_id;
     }
-    return summarise_each(transaction, job_ids, logs.count, error);
+    return logs.count > 0 ? summarise_each(transaction, job_ids, logs.count, logs.items[0].block, error) : OK;
 }
 
 static enum status roll_back(struct db_transaction *transaction, struct arena *arena, int64_t last_block,
@@ -164,7 +172,8 @@ static enum status roll_back(struct db_transaction *transaction, struct arena *a
     int64_t *job_ids = ARENA_NEW(arena, int64_t, rows.count);
     for (size_t i = 0; i < rows.count; i++)
         job_ids[i] = rows.at[i][0].integer;
-    TRY(summarise_each(transaction, job_ids, rows.count, error));
+    TRY(summarise_each(transaction, job_ids, rows.count, INT64_MAX, error));
+    TRY(flows_roll_back(transaction, last_block, error));
     /* Ids are given in order, so the jobs that are gone were the last. */
     return db_run(transaction, SQL_PLAIN("DELETE FROM seats WHERE job > (SELECT COALESCE(MAX(id), 0) FROM jobs)"),
                   error);
@@ -189,6 +198,7 @@ struct follower index_follower(struct db *db, struct rpc rpc, const struct netwo
                              .contracts = {&network->escrow, 1},
                              .start_block = network->start_block,
                              .confirmations = network->confirmations,
+                             .needs_times = true,
                              .apply = apply,
                              .roll_back = roll_back,
                              .essentials = essentials};

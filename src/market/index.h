@@ -14,6 +14,8 @@ struct follower index_follower(struct db *db, struct rpc rpc, const struct netwo
 MUST_USE enum status index_load_job(struct db_transaction *transaction, struct arena *arena, struct asset asset,
                                     int64_t id, struct job *out, struct error *error);
 
+enum { SEARCH_WORDS_MAX = 4, SEARCHED_BYTES_MAX = 1000 };
+
 struct job_filter {
     enum job_status status; /* JOB_NONE for any */
     int64_t due_by_s;       /* if not 0, only jobs that hold money, and that anyone could move on at that time */
@@ -22,7 +24,8 @@ struct job_filter {
     struct address evaluator;
     const char *kind;
     struct amount reward_min;
-    bool is_listed; /* only jobs whose specification the node has */
+    const char *search; /* words that are all in its kind, or the start of its task; or NULL */
+    bool is_listed;     /* only jobs whose specification the node has */
     int64_t before_id;
     int64_t limit;
 };

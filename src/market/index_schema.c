@@ -1,4 +1,5 @@
 /* The tables of the index, and of the mailbox. */
+#include "market/flows.h"
 #include "market/index.h"
 
 static const char *const MIGRATIONS[] = {
@@ -64,6 +65,12 @@ static const char *const MIGRATIONS[] = {
     "    provider BYTEA NOT NULL,"
     "    reason TEXT NOT NULL,"
     "    PRIMARY KEY (job, terms_hash, provider));",
+
+    /* Only the chain knows the events' times, so the index starts again. The mailbox is kept. */
+    "DELETE FROM checkpoints; DELETE FROM identity; DELETE FROM events; DELETE FROM jobs; DELETE FROM seats;"
+    "ALTER TABLE events ADD COLUMN time_s BIGINT NOT NULL DEFAULT 0;"
+    /* What a search reads. A row holds only while its job has a `kind`. */
+    "CREATE TABLE job_texts (job INTEGER PRIMARY KEY, folded TEXT NOT NULL);" FLOW_TABLES,
 };
 
 static const struct db_schema SCHEMA = {"node", MIGRATIONS, COUNT_OF(MIGRATIONS)};

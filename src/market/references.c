@@ -81,11 +81,29 @@ enum status references_list_unread(struct db *db, struct arena *arena, struct un
     return OK;
 }
 
+static enum status save_text(struct db_transaction *transaction, const struct unread_spec *unread, struct error *error)
+{
+    struct arena arena = {0};
+    const char *folded = index_fold(&arena, text_format(&arena, "%s %s", unread->spec->kind, unread->spec->task));
+    enum status status =
+        db_run(transaction,
+               SQL("INSERT INTO job_texts (job, folded) SELECT id, $3 FROM jobs"
+                   " WHERE id = $1 AND spec_hash = $2 ON CONFLICT (job) DO UPDATE SET folded = $3",
+                   db_integer(unread->job_id), db_bytes(BYTES_OF(unread->hash.bytes)), db_text(folded)),
+               error);
+
+    arena_reset(&arena);
+    return status;
+}
+
 /* By the hash too, since a reorganisation may have given the id to another job. One that has been read stays so. */
 static enum status save_spec(struct db_transaction *transaction, const struct unread_spec *unread, struct error *error)
 {
     const struct spec *spec = unread->spec;
     bool has_input = spec != NULL && spec->input_name != NULL;
+
+    if (spec != NULL)
+        TRY(save_text(transaction, unread, error));
 
     return db_run(transaction,
                   SQL("UPDATE jobs SET kind = $3, input_hash = $4, input_uri = $5, spec_tries = $6, spec_due_s = $7"

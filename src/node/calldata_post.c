@@ -1,6 +1,4 @@
 /* The transactions that post a job. */
-#include <string.h>
-
 #include "base/text.h"
 #include "codec/json.h"
 #include "codec/times.h"
@@ -14,18 +12,6 @@
     KEYS(TASK_KEYS, PAYMENT_KEYS, "step", "client_address", "committee", "quorum", "arbiter", "deadline",              \
          "delivery_window", "voting_window", "dispute_window", "starts_at")
 
-/* A list, or in a query, addresses with commas between them. */
-static enum status read_committee(struct field field, struct committee *out, struct error *error)
-{
-    if (json_is_string(field.value)) {
-        char *rest = text_format(field.arena, "%s", json_string_value(field.value));
-
-        for (field.value = json_make(field.arena, "[]"); rest != NULL;)
-            json_push(field.value, json_make(field.arena, "s", strsep(&rest, ",")));
-    }
-    return committee_from_json(field, out, error);
-}
-
 static enum status read_window(struct field field, const char *fallback, int64_t *out_s, struct error *error)
 {
     return field_present(field) ? field_duration(field, out_s, error) : duration_parse(fallback, out_s, error);
@@ -35,7 +21,7 @@ static enum status read_parties(const struct network *network, struct field fiel
                                 struct error *error)
 {
     TRY(read_party(field_get(fields, "client_address"), &terms->client, error));
-    TRY(read_committee(field_get(fields, "committee"), &terms->committee, error));
+    TRY(committee_from_json(split_at_commas(field_get(fields, "committee")), &terms->committee, error));
     terms->quorum = (int64_t)terms->committee.size / 2 + 1;
     TRY(optional_integer(field_get(fields, "quorum"), 1, COMMITTEE_MAX, &terms->quorum, error));
     terms->arbiter = network->arbiter;

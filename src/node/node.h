@@ -5,9 +5,17 @@
 
 #include "blob/stores.h"
 #include "chain/network.h"
+#include "evidence/client.h"
 #include "http/server.h"
 
 struct orchestrator_settings;
+
+/* Each URL may be NULL. */
+struct dashboard_settings {
+    const char *wallet_url;         /* where the owner's page is */
+    const char *local_accounts_url; /* the local chain's stand-in for a browser wallet */
+    struct kernel_client kernel;    /* whose holdouts and log it shows */
+};
 
 struct node_settings {
     const char *folder;
@@ -18,6 +26,7 @@ struct node_settings {
     const char *trigger_token; /* these two may be NULL */
     const char *register_token;
     const struct orchestrator_settings *orchestrator; /* or NULL */
+    struct dashboard_settings dashboard;
 };
 
 /* Serves until the process is asked to stop. */

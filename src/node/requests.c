@@ -53,6 +53,17 @@ enum status optional_integer(struct field field, int64_t minimum, int64_t maximu
     return field_present(field) ? field_integer(field, minimum, maximum, out, error) : OK;
 }
 
+struct field split_at_commas(struct field field)
+{
+    if (json_is_string(field.value)) {
+        char *rest = text_format(field.arena, "%s", json_string_value(field.value));
+
+        for (field.value = json_make(field.arena, "[]"); rest != NULL;)
+            json_push(field.value, json_make(field.arena, "s", strsep(&rest, ",")));
+    }
+    return field;
+}
+
 enum status read_party(struct field field, struct address *out, struct error *error)
 {
     TRY(field_address(field, out, error));

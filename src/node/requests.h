@@ -19,6 +19,8 @@ MUST_USE enum status request_id(const struct http_request *request, int64_t *out
 MUST_USE enum status request_check_token(const struct http_request *request, const char *token, const char *setting,
                                          struct error *error);
 
+/* A query's text with commas in it, as a list. Anything but text is given back. */
+struct field split_at_commas(struct field field);
 /* Any address but zero. */
 MUST_USE enum status read_party(struct field field, struct address *out, struct error *error);
 

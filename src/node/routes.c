@@ -86,6 +86,16 @@ const struct http_route NODE_ROUTES[] = {
     {"GET", "/marketplace/participants", get_participants, 0},
     {"POST", "/blobs", post_blob, BLOB_BYTES_MAX},
     {"GET", "/blobs/{hash}", get_blob, 0},
+    {"GET", "/overview", get_overview, 0},
+    {"GET", "/activity", get_activity, 0},
+    {"GET", "/evidence/holdouts", get_shown_holdouts, 0},
+    {"GET", "/evidence/holdouts/{holdout}", get_shown_holdout, 0},
+    {"GET", "/evidence/entries", get_shown_entries, 0},
+    {"GET", "/evidence/entries/{index}", get_shown_receipt, 0},
+    {"GET", "/evidence/checkpoint", get_shown_checkpoint, 0},
+    {"GET", "/", get_page, 0},
+    {"GET", "/assets/{name}", get_asset, 0},
+    {"GET", "/dashboard", get_dashboard, 0},
 };
 
 const size_t NODE_ROUTE_COUNT = COUNT_OF(NODE_ROUTES);

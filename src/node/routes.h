@@ -47,6 +47,12 @@ node_handler get_agents, get_agent, post_agent, post_feedback;
 node_handler get_orchestrator, post_task, get_tasks, get_task, get_task_output, get_task_events;
 node_handler post_task_approval, post_task_rejection, post_task_cancellation, get_vault, get_ledger;
 MUST_USE enum status node_feed_task_reader(void *node, struct reader *reader, struct error *error);
+/* routes_overview.c */
+node_handler get_overview, get_activity;
+/* routes_dashboard.c */
+node_handler get_page, get_asset, get_dashboard;
+/* routes_evidence.c */
+node_handler get_shown_holdouts, get_shown_holdout, get_shown_entries, get_shown_receipt, get_shown_checkpoint;
 /* routes_runs.c */
 node_handler get_runs, get_run, post_trigger, post_claim, post_entries;
 

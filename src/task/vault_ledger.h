@@ -12,4 +12,8 @@ MUST_USE enum status vault_ledger_open(struct arena *arena, const char *folder, 
 MUST_USE enum status vault_ledger_read(struct db *db, struct arena *arena, struct asset token, struct address user,
                                        int64_t before, int64_t limit, json_t **out, struct error *error);
 
+/* Adds the last entries of these users, or with none of anyone's, to a list. They are as feed_read_recent's items. */
+MUST_USE enum status vault_ledger_read_recent(struct db *db, struct arena *arena, struct asset token,
+                                              struct addresses users, int64_t limit, json_t *list, struct error *error);
+
 #endif

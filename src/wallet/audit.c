@@ -6,6 +6,24 @@
 #include "codec/hex.h"
 #include "codec/json.h"
 #include "codec/times.h"
+#include "db/column.h"
+
+const char *const AUDIT_KIND_NAMES[] = {"denial", "freeze", "review", NULL};
+
+/* NULL for an event that is not notable. */
+static const char *kind_of(const char *event)
+{
+    static const char *const events[][5] = {
+        {"denied", "flooded"}, {"revoked"}, {"held", "approved", "rejected", "lapsed"}};
+
+    for (size_t kind = 0; kind < COUNT_OF(events); kind++) {
+        for (const char *const *name = events[kind]; *name != NULL; name++) {
+            if (text_equal(*name, event))
+                return AUDIT_KIND_NAMES[kind];
+        }
+    }
+    return NULL;
+}
 
 static struct hash link_hash(struct arena *arena, struct hash previous, const char *entry)
 {
@@ -44,8 +62,9 @@ enum status audit_append(struct books books, struct audit_entry entry, struct er
     const char *text = json_compact(books.arena, entry_to_json(books, chain.length + 1, entry));
     struct hash hash = link_hash(books.arena, chain.head, text);
     return books_run(books,
-                     SQL("INSERT INTO audit (sequence, entry, hash) VALUES ($1, $2, $3)", db_integer(chain.length + 1),
-                         db_text(text), db_bytes(BYTES_OF(hash.bytes))),
+                     SQL("INSERT INTO audit (sequence, entry, hash, kind) VALUES ($1, $2, $3, $4)",
+                         db_integer(chain.length + 1), db_text(text), db_bytes(BYTES_OF(hash.bytes)),
+                         db_text(kind_of(entry.event))),
                      error);
 }
 
@@ -63,6 +82,29 @@ enum status audit_read(struct books books, int64_t after, json_t **out, struct e
                                      text_from_bytes(books.arena, bytes_from_text(rows.at[i][0].text)), "hash",
                                      hex_encode(books.arena, rows.at[i][1].bytes)));
     *out = json_make(books.arena, "{sO}", "entries", entries);
+    return OK;
+}
+
+enum status audit_read_notable(struct books books, const char *kind, int64_t before, json_t **out, struct error *error)
+{
+    json_t *entries = json_make(books.arena, "[]");
+    json_t *next = json_null();
+    struct db_rows rows;
+
+    TRY(books_query(books,
+                    SQL("SELECT sequence, entry FROM audit WHERE kind IS NOT NULL AND ($1 IS NULL OR kind = $1)"
+                        " AND sequence < $2 ORDER BY sequence DESC LIMIT $3",
+                        db_text(kind), db_integer(before), db_integer(AUDIT_NOTABLE_PAGE_ENTRIES + 1)),
+                    &rows, error));
+    for (size_t i = 0; i < rows.count && i < AUDIT_NOTABLE_PAGE_ENTRIES; i++) {
+        json_t *entry;
+
+        TRY(db_read_json(books.arena, rows.at[i][1], &entry, error));
+        json_push(entries, entry);
+    }
+    if (rows.count > AUDIT_NOTABLE_PAGE_ENTRIES)
+        next = json_make(books.arena, "I", (json_int_t)rows.at[AUDIT_NOTABLE_PAGE_ENTRIES - 1][0].integer);
+    *out = json_make(books.arena, "{sO sO}", "entries", entries, "next_before", next);
     return OK;
 }
 

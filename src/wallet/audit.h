@@ -8,7 +8,10 @@
 
 #include "wallet/ledger.h"
 
-enum { AUDIT_PAGE_ENTRIES = 1000 };
+enum { AUDIT_PAGE_ENTRIES = 1000, AUDIT_NOTABLE_PAGE_ENTRIES = 25 };
+
+/* The kinds of entry that an owner looks for among all that were allowed: denial, freeze and review. */
+extern const char *const AUDIT_KIND_NAMES[];
 
 /* What is left NULL is left out. */
 struct audit_entry {
@@ -24,6 +27,10 @@ struct audit_entry {
 MUST_USE enum status audit_append(struct books books, struct audit_entry entry, struct error *error);
 /* {"entries": [{"entry": TEXT, "hash"}]}, for a page of those after a sequence number. */
 MUST_USE enum status audit_read(struct books books, int64_t after, json_t **out, struct error *error);
+
+/* {"entries", "next_before"}: the entries themselves, of one kind or with NULL of any, the newest first. */
+MUST_USE enum status audit_read_notable(struct books books, const char *kind, int64_t before, json_t **out,
+                                        struct error *error);
 
 /* Start it zeroed. */
 struct audit_chain {

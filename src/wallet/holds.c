@@ -168,6 +168,18 @@ enum status holds_find(struct books books, const char *pact_id, const char *id, 
     return OK;
 }
 
+enum status holds_count_pending(struct books books, int64_t *out, struct error *error)
+{
+    struct db_rows rows;
+
+    TRY(books_query(
+        books,
+        SQL("SELECT COUNT(*) FROM holds WHERE state = '" HOLD_PENDING "' AND ends_s > $1", db_integer(books.now_s)),
+        &rows, error));
+    *out = rows.at[0][0].integer;
+    return OK;
+}
+
 enum status holds_list_pending(struct books books, json_t **out, struct error *error)
 {
     struct hold *holds;

@@ -43,6 +43,7 @@ MUST_USE enum status holds_check_request_id(struct books books, const char *pact
 /* By its id, or with a `pact_id`, among that Pact's alone and also by the request id that its agent gave it. */
 MUST_USE enum status holds_find(struct books books, const char *pact_id, const char *id, struct hold *out,
                                 struct error *error);
+MUST_USE enum status holds_count_pending(struct books books, int64_t *out, struct error *error);
 /* The first to lapse come first. */
 MUST_USE enum status holds_list_pending(struct books books, json_t **out, struct error *error);
 /* Its `request` is JSON as text, since an agent's nesting added to ours could be more than a reader accepts. */

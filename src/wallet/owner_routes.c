@@ -36,7 +36,7 @@ static enum status serve(const struct wallet *wallet, struct http_request *reque
     json_t *body = NULL;
     json_t *reply = NULL;
 
-    TRY(wallet_check_owner(wallet, http_request_bearer(request), error));
+    TRY(wallet_check_overseer(wallet, http_request_bearer(request), error));
     if (request->body.length > 0)
         TRY(http_request_json(request, &body, error));
     visit.body = field_root(request->arena, body, "");
@@ -79,6 +79,7 @@ static enum status issue(const struct visit *visit, json_t **out, struct error *
 
 enum status post_pact(void *service, struct http_request *request, struct error *error)
 {
+    TRY(wallet_check_owner(service, http_request_bearer(request), error));
     return serve(service, request, DB_WRITE, issue, 201, error);
 }
 
@@ -139,6 +140,7 @@ static enum status extend(const struct visit *visit, json_t **out, struct error 
 
 enum status post_extension(void *service, struct http_request *request, struct error *error)
 {
+    TRY(wallet_check_owner(service, http_request_bearer(request), error));
     return serve(service, request, DB_WRITE, extend, 200, error);
 }
 
@@ -163,7 +165,7 @@ enum status post_revocation(void *service, struct http_request *request, struct 
     const char *id = id_of(request);
     json_t *pacts;
 
-    TRY(wallet_check_owner(service, http_request_bearer(request), error));
+    TRY(wallet_check_overseer(service, http_request_bearer(request), error));
     TRY(freeze(service, request->arena, id, &pacts, error));
     return http_reply_json(request, 200,
                            id != NULL ? json_array_get(pacts, 0) : json_make(request->arena, "{sO}", "pacts", pacts));
@@ -234,12 +236,35 @@ enum status get_audit(void *service, struct http_request *request, struct error 
     return serve(service, request, DB_READ, read_audit, 200, error);
 }
 
+static enum status read_notable(const struct visit *visit, json_t **out, struct error *error)
+{
+    struct field query = field_root(visit->books.arena, NULL, "");
+    const char *kind = NULL;
+    int64_t before = INT64_MAX;
+    size_t index;
+
+    TRY(http_request_query_json(visit->request, &query.value, error));
+    TRY(field_object(query, KEYS("kind", "before"), error));
+    if (field_present(field_get(query, "before")))
+        TRY(field_integer(field_get(query, "before"), 1, INT64_MAX, &before, error));
+    if (field_present(field_get(query, "kind"))) {
+        TRY(field_choice(field_get(query, "kind"), AUDIT_KIND_NAMES, &index, error));
+        kind = AUDIT_KIND_NAMES[index];
+    }
+    return audit_read_notable(visit->books, kind, before, out, error);
+}
+
+enum status get_notable_audit(void *service, struct http_request *request, struct error *error)
+{
+    return serve(service, request, DB_READ, read_notable, 200, error);
+}
+
 enum status get_accounts(void *service, struct http_request *request, struct error *error)
 {
     const struct wallet *wallet = service;
     json_t *accounts = json_make(request->arena, "[]");
 
-    TRY(wallet_check_owner(wallet, http_request_bearer(request), error));
+    TRY(wallet_check_overseer(wallet, http_request_bearer(request), error));
     for (size_t i = 0; i < wallet->account_count; i++)
         json_push(accounts, json_make(request->arena, "{ss ss}", "name", wallet->accounts[i].name, "address",
                                       address_format(wallet->accounts[i].sender.account).text));

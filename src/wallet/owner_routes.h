@@ -1,5 +1,5 @@
-/* The owner's REST routes. Each needs the owner's token, and a Pact's is never accepted. `service` is the
- * `struct wallet`. */
+/* The owner's REST routes. Each takes the owner's token, and never a Pact's. All but those that issue, extend or check
+ * a Pact also take a pass of the owner's page. `service` is the `struct wallet`. */
 #ifndef TALLYROD_WALLET_OWNER_ROUTES_H
 #define TALLYROD_WALLET_OWNER_ROUTES_H
 
@@ -7,6 +7,8 @@
 
 MUST_USE enum status get_accounts(void *service, struct http_request *request, struct error *error);
 MUST_USE enum status get_audit(void *service, struct http_request *request, struct error *error);
+
+MUST_USE enum status get_notable_audit(void *service, struct http_request *request, struct error *error);
 
 MUST_USE enum status post_pact(void *service, struct http_request *request, struct error *error);
 MUST_USE enum status get_pacts(void *service, struct http_request *request, struct error *error);

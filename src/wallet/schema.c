@@ -132,6 +132,15 @@ static const char *const MIGRATIONS[] = {
     "    turn BIGINT NOT NULL,"
     "    PRIMARY KEY (pact, vault, task, terms));"
     "CREATE INDEX open_plans ON plans (turn) WHERE is_settled = 0;",
+
+    /* Only for finding entries: one of AUDIT_KIND_NAMES, or NULL. A quote within any text of an entry is escaped. */
+    "ALTER TABLE audit ADD COLUMN kind TEXT;"
+    "UPDATE audit SET kind = 'denial' WHERE entry LIKE '%\"event\":\"denied\"%' OR entry LIKE "
+    "'%\"event\":\"flooded\"%';"
+    "UPDATE audit SET kind = 'freeze' WHERE entry LIKE '%\"event\":\"revoked\"%';"
+    "UPDATE audit SET kind = 'review' WHERE entry LIKE '%\"event\":\"held\"%' OR entry LIKE '%\"event\":\"approved\"%'"
+    "    OR entry LIKE '%\"event\":\"rejected\"%' OR entry LIKE '%\"event\":\"lapsed\"%';"
+    "CREATE INDEX notable_audit ON audit (sequence, kind) WHERE kind IS NOT NULL;",
 };
 
 const struct db_schema LEDGER_SCHEMA = {"wallet", MIGRATIONS, COUNT_OF(MIGRATIONS)};

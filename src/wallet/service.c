@@ -8,6 +8,7 @@
 #include "wallet/chores.h"
 #include "wallet/onboarding.h"
 #include "wallet/owner_routes.h"
+#include "wallet/page_routes.h"
 
 /* In the network's polling intervals. */
 enum { CHAIN_POLLS = 2, GAS_POLLS = 30 };
@@ -29,6 +30,7 @@ static const struct http_route ROUTES[] = {
     {"GET", "/accounts", get_accounts, 0},
     {"POST", "/accounts/{name}", post_json_rpc, 0},
     {"GET", "/audit", get_audit, 0},
+    {"GET", "/audit/notable", get_notable_audit, 0},
     {"POST", "/freeze", post_revocation, 0},
     {"POST", "/onboarding", post_onboarding, 0},
     {"POST", "/pacts", post_pact, 0},
@@ -40,6 +42,12 @@ static const struct http_route ROUTES[] = {
     {"GET", "/requests", get_requests, 0},
     {"POST", "/requests/{id}/approve", post_approval, 0},
     {"POST", "/requests/{id}/reject", post_rejection, 0},
+    {"GET", "/", get_owner_page, 0},
+    {"GET", "/assets/{name}", get_owner_asset, 0},
+    {"GET", "/waiting", get_waiting, 0},
+    {"POST", "/sign-in-codes", post_sign_in_code, 0},
+    {"POST", "/sign-in", post_sign_in, 0},
+    {"POST", "/sign-out", post_sign_out, 0},
 };
 
 static void *follow_chain(void *object)

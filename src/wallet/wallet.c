@@ -66,6 +66,8 @@ enum status wallet_open(struct arena *arena, const char *folder, const struct se
     TRY(keyring_read_owner_token(arena, folder, &owner_token, error));
     *wallet = (struct wallet){.chain = chain, .rules = rules, .owner_token_hash = sha256(bytes_from_text(owner_token))};
     INVARIANT(pthread_mutex_init(&wallet->vault_channels.lock, NULL) == 0);
+    wallet->passes = ARENA_NEW(arena, struct passes, 1);
+    INVARIANT(pthread_mutex_init(&wallet->passes->lock, NULL) == 0);
     arena_defer(arena, wallet_close, wallet);
     TRY(ledger_open(arena, folder, network, &wallet->ledger, error));
     *out = wallet;
@@ -78,6 +80,13 @@ enum status wallet_check_owner(const struct wallet *wallet, const char *token, s
         return FAIL_HINT(error, ERR_UNAUTHORIZED, "NOT_OWNER", "it is in the file owner-token, in the wallet's folder",
                          "this needs the owner's token");
     return OK;
+}
+
+enum status wallet_check_overseer(const struct wallet *wallet, const char *token, struct error *error)
+{
+    if (passes_have(wallet->passes, PASS_SESSION, token, clock_now_s()))
+        return OK;
+    return wallet_check_owner(wallet, token, error);
 }
 
 enum status wallet_find_named(const struct wallet *wallet, struct arena *arena, const char *name, struct account **out,

@@ -6,6 +6,7 @@
 
 #include "chain/sender.h"
 #include "wallet/ledger.h"
+#include "wallet/passes.h"
 #include "wallet/vault_channels.h"
 
 struct account {
@@ -29,6 +30,7 @@ struct wallet {
     struct rpc chain;
     struct wallet_rules rules;
     struct hash owner_token_hash;
+    struct passes *passes;
     struct account *accounts;
     size_t account_count;
     _Atomic int64_t challenge_window_s; /* the UMA arbiter's, which cannot change; 0 until it has been read */
@@ -42,6 +44,8 @@ MUST_USE enum status wallet_open(struct arena *arena, const char *folder, const 
 
 /* ERR_UNAUTHORIZED unless it is the owner's token. It may be NULL. */
 MUST_USE enum status wallet_check_owner(const struct wallet *wallet, const char *token, struct error *error);
+/* The same, but a pass for the owner's page will do too. */
+MUST_USE enum status wallet_check_overseer(const struct wallet *wallet, const char *token, struct error *error);
 MUST_USE enum status wallet_find_named(const struct wallet *wallet, struct arena *arena, const char *name,
                                        struct account **out, struct error *error);
 MUST_USE enum status wallet_find_account(const struct wallet *wallet, const struct grant *grant, struct account **out,

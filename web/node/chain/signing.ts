@@ -1,0 +1,144 @@
+// Reading, signing and sending through the connected wallet. The page encodes every call itself, and never sends
+// calldata that the node gave it.
+import {
+  type Address,
+  type Client,
+  createClient,
+  custom,
+  encodeFunctionData,
+  erc20Abi,
+  type Hex,
+  type TransactionReceipt,
+} from "viem";
+import { readContract, waitForTransactionReceipt } from "viem/actions";
+import { formatAmount, showAmount } from "../../shared/amount.ts";
+import { Problem } from "../../shared/problem.ts";
+import type { Say } from "../../shared/ui/action.tsx";
+import { type Site, untilIndexed } from "../site.ts";
+import { askWallet, type Signer, walletProblem } from "./wallets.ts";
+
+/** One thing that the user has asked for. */
+export interface Errand {
+  site: Site;
+  signer: Signer;
+  say: Say;
+}
+
+export interface TypedData {
+  domain: { name: string; version: string; verifyingContract: Address };
+  /** Each type's members, as in Solidity. The first type is the message's. */
+  types: Record<string, string>;
+  message: Record<string, unknown>;
+}
+
+const RECEIPT_POLL_MS = 1000;
+const RECEIPT_WAIT_MS = 30 * 60_000;
+
+export function wrongNetwork(site: Site, chainId: number): Problem {
+  return new Problem(
+    "WRONG_NETWORK",
+    `your wallet is on chain ${chainId}, and this node is on chain ${site.chain_id}`,
+    `switch your wallet to chain ${site.chain_id}`,
+  );
+}
+
+/** Asked afresh each time, since not every wallet tells of a change. */
+async function checkNetwork({ site, signer }: Omit<Errand, "say">): Promise<void> {
+  const chainId = Number(await askWallet(signer, "eth_chainId"));
+  if (chainId !== site.chain_id) throw wrongNetwork(site, chainId);
+}
+
+export async function readChain<T>(errand: Omit<Errand, "say">, read: (client: Client) => Promise<T>): Promise<T> {
+  const transport = custom(errand.signer.provider, { retryCount: 0 });
+
+  await checkNetwork(errand);
+  try {
+    return await read(createClient({ transport, ccipRead: false, pollingInterval: RECEIPT_POLL_MS, cacheTime: 0 }));
+  } catch (thrown) {
+    throw walletProblem(thrown);
+  }
+}
+
+export async function sign(errand: Errand, what: string, { domain, types, message }: TypedData): Promise<Hex> {
+  const all = { EIP712Domain: "string name,string version,uint256 chainId,address verifyingContract", ...types };
+  const members = (text: string): { type?: string; name?: string }[] =>
+    text.split(",").map((member) => ({ type: member.split(" ")[0], name: member.split(" ")[1] }));
+  const typed = {
+    domain: { ...domain, chainId: errand.site.chain_id },
+    types: Object.fromEntries(Object.entries(all).map(([name, text]) => [name, members(text)])),
+    primaryType: Object.keys(types)[0],
+    message,
+  };
+
+  await checkNetwork(errand);
+  errand.say(`Sign ${what} in your wallet.`);
+  return askWallet(errand.signer, "eth_signTypedData_v4", [errand.signer.address, JSON.stringify(typed)]);
+}
+
+async function awaitReceipt(errand: Errand, hash: Hex): Promise<TransactionReceipt> {
+  let isReplaced = false;
+  const onReplaced = ({ reason }: { reason: string }): void => {
+    isReplaced = reason !== "repriced";
+  };
+  const receipt = await readChain(errand, (client) =>
+    waitForTransactionReceipt(client, { hash, timeout: RECEIPT_WAIT_MS, onReplaced }),
+  ).catch(() => {
+    const detail = `the transaction ${hash} was sent, but your wallet does not say what became of it`;
+    throw new Problem("NOT_CONFIRMED", detail, "look it up in your wallet before you send another");
+  });
+
+  if (isReplaced) throw new Problem("REPLACED", "your wallet cancelled or replaced the transaction", "try again");
+  return receipt;
+}
+
+/** Resolves once it has succeeded, and the node has seen it. */
+export async function transact(errand: Errand, what: string, to: Address, data: Hex): Promise<TransactionReceipt> {
+  const { site, signer, say } = errand;
+
+  await checkNetwork(errand);
+  say(`Confirm ${what} in your wallet.`);
+  const call = { from: signer.address, to, data, chainId: `0x${site.chain_id.toString(16)}` };
+  const hash = await askWallet<Hex>(signer, "eth_sendTransaction", [call]);
+
+  say("Waiting for the chain…");
+  const receipt = await awaitReceipt(errand, hash);
+  if (receipt.status !== "success")
+    throw new Problem(
+      "REVERTED",
+      `the transaction ${hash} reverted`,
+      "see what has changed on this page, and try again",
+    );
+  await untilIndexed(receipt.blockNumber);
+  return receipt;
+}
+
+export function readBalance(errand: Omit<Errand, "say">): Promise<bigint> {
+  const token = { address: errand.site.token.address, abi: erc20Abi };
+  return readChain(errand, (client) =>
+    readContract(client, { ...token, functionName: "balanceOf", args: [errand.signer.address] }),
+  );
+}
+
+export async function checkFunds(errand: Errand, needed: bigint): Promise<void> {
+  const { token } = errand.site;
+  const balance = await readBalance(errand);
+  const show = (units: bigint): string => `${showAmount(formatAmount(units, token))} ${token.symbol}`;
+  const hint =
+    errand.site.players.length > 0
+      ? `get test dollars with \`tallyrod dev fund ${errand.signer.address} 100\``
+      : "add funds to the account, or connect another";
+
+  if (balance < needed)
+    throw new Problem("NOT_ENOUGH_FUNDS", `this takes ${show(needed)}, and your account has ${show(balance)}`, hint);
+}
+
+/** For exactly that amount. */
+export async function allow(errand: Errand, spender: Address, amount: bigint): Promise<void> {
+  const token = { address: errand.site.token.address, abi: erc20Abi };
+  const allowed = await readChain(errand, (client) =>
+    readContract(client, { ...token, functionName: "allowance", args: [errand.signer.address, spender] }),
+  );
+  const data = encodeFunctionData({ ...token, functionName: "approve", args: [spender, amount] });
+
+  if (allowed < amount) await transact(errand, "the allowance", token.address, data);
+}

@@ -1,0 +1,81 @@
+// What every page knows of its node and network.
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Address } from "viem";
+import { call } from "../shared/http.ts";
+import { pause, refresh } from "../shared/live.ts";
+import { secondsOf } from "../shared/time.ts";
+import type { Health, Surroundings } from "./api.ts";
+
+/** An account of the local chain. */
+export interface Player {
+  name: string;
+  address: Address;
+  role: string;
+  can_sign: boolean;
+}
+
+export interface Site extends Health, Surroundings {
+  /** None on any other chain. */
+  players: Player[];
+  /** How far the chain's clock is ahead of this machine's. */
+  skewS: number;
+}
+
+const REOPEN_MS = 3000;
+const INDEX_POLL_MS = 300;
+
+export const SiteContext = createContext<Site | null>(null);
+
+export function useSite(): Site {
+  const site = useContext(SiteContext);
+
+  if (site === null) throw new Error("a page was drawn before the node had answered");
+  return site;
+}
+
+async function loadPlayers(url: string | null): Promise<Player[]> {
+  try {
+    return url === null ? [] : (await (await fetch(`${url}/accounts`)).json()).accounts;
+  } catch {
+    return [];
+  }
+}
+
+export async function loadSite(): Promise<Site> {
+  const [health, surroundings] = await Promise.all([call<Health>("/health"), call<Surroundings>("/dashboard")]);
+  const skewS = surroundings.chain_time ? secondsOf(surroundings.chain_time) - Math.floor(Date.now() / 1000) : 0;
+
+  return { ...health, ...surroundings, skewS, players: await loadPlayers(surroundings.local_accounts_url) };
+}
+
+export function chainNow(site: Site): number {
+  return Math.floor(Date.now() / 1000 + site.skewS);
+}
+
+/** Until then, a page would show what was before. It gives up after a minute, since the transaction has succeeded. */
+export async function untilIndexed(block: bigint): Promise<void> {
+  for (const end = Date.now() + 60_000; Date.now() < end; await pause(INDEX_POLL_MS)) {
+    const health = await call<Health>("/health").catch(() => undefined);
+    if (health && health.indexed_block >= block) return;
+  }
+}
+
+const NEWS = `Listening Reset RolledBack JobCreated JobFunded JobAccepted JobReopened WorkSubmitted VoteCast JobResolved
+  JobDisputed DisputeResolved JobReleased JobCompleted JobRejected FeeSettled RefundClaimed`.split(/\s+/);
+
+/** Has the views read again at each of the escrow's events. A hidden tab lets its stream go, since a browser gives a
+ * server only six connections. */
+export function followEvents(): void {
+  let stream: EventSource | undefined;
+  const tend = (): void => {
+    if (document.hidden) stream?.close();
+    if (document.hidden || (stream && stream.readyState !== EventSource.CLOSED)) return;
+    stream = new EventSource("./events");
+    for (const name of [...NEWS, "error"]) stream.addEventListener(name, refresh);
+  };
+
+  tend();
+  setInterval(tend, REOPEN_MS);
+  document.addEventListener("visibilitychange", tend);
+}
