@@ -1,5 +1,5 @@
 // How fast a new node indexes a real escrow's events, beside viem reading the same ones; and what a page of jobs costs
-// as they pile up.
+// as they pile up, over REST and in the dashboard.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
@@ -11,6 +11,7 @@ import { createWalletClient, http } from "viem";
 // The support files find the executable when they are loaded.
 process.env.TEST_BIN_DIR ??= "build/bin";
 const { startAnvil } = await import("../tests/support/anvil.mjs");
+const { startBrowser } = await import("../tests/support/browser.mjs");
 const { freePorts, startDev } = await import("../tests/support/dev.mjs");
 const { artifact, foundry } = await import("../tests/support/foundry.mjs");
 const { outsiderOn } = await import("../tests/support/outsider.mjs");
@@ -22,6 +23,7 @@ const JOBS_PER_BLOCK = 200;
 const ONE_COMPLETED_IN = 10;
 const PEER_RANGE_BLOCKS = 40;
 const PAGE_ROUNDS = 201;
+const VIEW_ROUNDS = 11;
 
 /** A chain whose escrow `grow` fills. Of its jobs, one in ONE_COMPLETED_IN goes on to be paid. */
 async function startMarket() {
@@ -136,6 +138,48 @@ async function comparePages(sides) {
   }
 }
 
+async function compareViews(sides) {
+  const views = {
+    "the marketplace": [() => "/jobs", "tbody tr"],
+    "a page from the middle": [({ jobs }) => `/jobs?before=${jobs / 2}`, "tbody tr"],
+    "a search that all match": [() => "/jobs?search=compress", "tbody tr"],
+    "a search that none match": [() => "/jobs?search=birch", ".empty"],
+    "the overview": [() => "/", ".plot"],
+    "one payer's overview": [({ client }) => `/?payers=${client}`, ".plot"],
+  };
+  const browser = await startBrowser();
+  const page = await browser.newPage();
+
+  console.log(`\nMilliseconds from a link to its rows in Chromium: the median of ${VIEW_ROUNDS}.`);
+  row("", ...sides.map(({ market }) => `${whole(market.jobs)} jobs`), "ratio");
+  try {
+    for (const [name, [pathFor, selector]] of Object.entries(views)) {
+      const times = sides.map(() => []);
+
+      for (let round = 0; round < VIEW_ROUNDS; round++) {
+        for (const [side, { market, node }] of sides.entries()) {
+          await page.goto(`${node.url}/#/pacts`);
+          await page.getByText("tallyrod wallet sign-in").waitFor();
+          times[side].push(await page.evaluate(timeView, [pathFor(market), selector]));
+        }
+      }
+      const [small, large] = times.map(median);
+      row(name, small.toFixed(0), large.toFixed(0), (large / small).toFixed(2));
+    }
+  } finally {
+    await browser.close();
+  }
+}
+
+/** Runs in the page. */
+async function timeView([path, selector]) {
+  const started = performance.now();
+
+  location.hash = path;
+  while (!document.querySelector(selector)) await new Promise(requestAnimationFrame);
+  return performance.now() - started;
+}
+
 execFileSync(foundry("forge"), ["build", "bench/Crowd.sol"]);
 const [small, large] = [await startMarket(), await startMarket()];
 const nodes = [];
@@ -159,7 +203,9 @@ try {
   nodes.unshift(await index(small));
   // The specifications are read after the events, and that would compete with the pages.
   while ((await get(`${nodes[1].url}/board?limit=1`)).listings[0]?.job_id !== large.jobs) await sleep(100);
-  await comparePages([small, large].map((market, side) => ({ market, node: nodes[side] })));
+  const sides = [small, large].map((market, side) => ({ market, node: nodes[side] }));
+  await comparePages(sides);
+  await compareViews(sides);
 } finally {
   await Promise.all([...nodes, small, large].map(({ stop }) => stop()));
 }

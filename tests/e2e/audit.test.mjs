@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { after, test } from "node:test";
 import { startDev } from "../support/dev.mjs";
+import { startProxiedWallet } from "../support/proxied-wallet.mjs";
+import { request, succeeded } from "../support/rest.mjs";
 import { startSecondWallet } from "../support/second-wallet.mjs";
 import { until } from "../support/tallyrod.mjs";
 import { agentUnder, randomAddress, units } from "../support/wallet.mjs";
@@ -104,4 +106,32 @@ test("an entry that was changed or removed is found, and with --expect so is a l
     wallet.sql("REPLACE INTO audit SELECT * FROM intact");
   }
   assert.equal((await audit("--expect", entries[4].hash)).head, head);
+});
+
+test("notable entries are paged, the newest first, and are found in a ledger from before they were marked", async () => {
+  const own = await startProxiedWallet(dev);
+  const agent = await agentUnder(own, SPENDER);
+  async function notable(query) {
+    const code = (await own.json("owner", ["wallet", "sign-in"])).url.split("/").at(-1);
+    const bearing = (token) => ({ Authorization: `Bearer ${token}` });
+    const { pass } = await succeeded(request(`${own.info.wallet_url}/sign-in`, { body: {}, headers: bearing(code) }));
+
+    return succeeded(request(`${own.info.wallet_url}/audit/notable`, { query, headers: bearing(pass) }));
+  }
+
+  await agent.sign(agent.authorization(randomAddress(), "1"), { "Idempotency-Key": '"event":"denied"' });
+  for (const amount of ["2", ...Array(25).fill("9")]) await agent.sign(agent.authorization(randomAddress(), amount));
+  await own.json("owner", ["pact", "revoke", agent.id]);
+  const first = await notable();
+  const second = await notable({ before: first.next_before });
+  const events = [...first.entries, ...second.entries].map(({ event }) => event);
+  assert.deepEqual(events, ["rejected", "revoked", ...Array(25).fill("denied"), "held"]);
+  assert.equal(second.next_before, null);
+
+  const { head } = await own.json("owner", ["wallet", "audit"]);
+  await own.process.stop();
+  own.sql("DROP INDEX notable_audit; ALTER TABLE audit DROP COLUMN kind; UPDATE schema_version SET version = 4");
+  await own.serve();
+  assert.deepEqual([await notable(), await notable({ before: first.next_before })], [first, second]);
+  assert.equal((await own.json("owner", ["wallet", "audit"])).head, head);
 });

@@ -212,8 +212,8 @@ test("a holdout shows its budget and receipts, and the job that it judged shows 
   await tab.inspect("job-evidence");
 
   await tab.page.getByRole("link", { name: "Evidence" }).click();
-  await tab.see("2 attempts left of 3 attempts", tab.card("Tell odd from even"));
-  await tab.see("8 bits left of 8 bits", tab.card(MARKUP));
+  await tab.see("2 attempts left of 3", tab.card("Tell odd from even"));
+  await tab.see("8 bits left of 8", tab.card(MARKUP));
   await tab.see("Signature checked in this browser");
   await tab.inspect("evidence");
   await tab.page.getByRole("link", { name: "Tell odd from even" }).click();

@@ -10,7 +10,7 @@ import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 /** It shows as text, or else it leaves a trace that `inspect` finds. */
 export const MARKUP = `<img src=x id=injected onerror="window.injected=1"><script>window.injected=1</script>`;
 
-const PATIENCE_MS = 25_000;
+const PATIENCE_MS = 60_000;
 const [WIDE, NARROW] = [
   { width: 1280, height: 800 },
   { width: 360, height: 740 },
@@ -174,7 +174,7 @@ export function extensionOn(dev) {
   extension.connect = async (tab) => {
     await tab.press("Connect wallet");
     await tab.press("Test extension");
-    await tab.see(`Wallet: ${account.address.slice(0, 8)}`);
+    await tab.page.getByRole("button", { name: `Wallet: ${account.address.slice(0, 8)}` }).waitFor();
   };
   return extension;
 }

@@ -87,7 +87,7 @@ function AgentCard({
           <Badge tone={reputation.jobs > 0 ? "busy" : "plain"}>Reputation {reputation.score}</Badge>
         </div>
       </header>
-      <p class="foreign">{description}</p>
+      {description && <p class="foreign">{description}</p>}
       <div class="buttons">
         {capabilities.map((capability) => (
           <a key={capability} class="badge plain foreign" href={href("/agents", { capability })}>
@@ -95,12 +95,12 @@ function AgentCard({
           </a>
         ))}
       </div>
-      <p class="title">
-        <span>
-          <Money of={price} /> for each {unit} <small>by {protocols.join(", ")}</small>
-        </span>
-        <Hex of={address} />
-      </p>
+      <div>
+        <Money of={price} /> for each {unit}
+        <p class="help">
+          Paid to <Hex of={address} /> by {protocols.join(", ")}
+        </p>
+      </div>
       <Reputation of={reputation} />
     </section>
   );
@@ -147,7 +147,7 @@ export function AgentsPage(): JSX.Element {
   return (
     <Page title="Agents" lead="Those that a task can hire, the best reputation first.">
       <Form key={`${capability} ${price_max} ${all}`} class="inline" submit={apply}>
-        <Field name="capability" label="Capability" kind="search" initial={capability} placeholder="web-read" />
+        <Field name="capability" label="Capability" kind="search" initial={capability} />
         <Field name="price_max" label="Highest price" kind="amount" initial={price_max} />
         <Field name="all" label="Show" initial={all} options={LIVENESS} />
         <button type="submit" class="button">

@@ -130,7 +130,7 @@ export interface RunEntry {
 export interface Run {
   run_id: number;
   status: "queued" | "declined" | "failed" | "posted" | "joined";
-  request: { spec: Spec } | null;
+  request: { spec: Spec; reward: string; fee: string; bond: string } | null;
   job_id: number | null;
   job_status: JobStatus | null;
   entries: RunEntry[];

@@ -77,7 +77,8 @@ export function save(blob: Blob, name: string): void {
 export function Written({ text }: { text: string }): JSX.Element {
   return (
     <>
-      <div class="quoted">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a long text scrolls, which the keyboard must be able to do */}
+      <div class="quoted scrolls" tabIndex={0}>
         <Markdown text={text} />
       </div>
       <details>

@@ -77,12 +77,12 @@ function WalletDialog({ onClose }: { onClose: () => void }): JSX.Element {
 export function WalletButton({ label }: { label?: string }): JSX.Element {
   const [site, signer] = [useSite(), useStore(connected)];
   const [isOpen, setOpen] = useState(false);
-  const name = signer ? `Wallet: ${nameOf(site, signer.address) ?? shorten(signer.address)}` : "Connect wallet";
+  const account = signer && label === undefined ? (nameOf(site, signer.address) ?? shorten(signer.address)) : undefined;
 
   return (
     <>
-      <button type="button" class="button" onClick={() => setOpen(true)}>
-        {label ?? name}
+      <button type="button" class="button" aria-label={account && `Wallet: ${account}`} onClick={() => setOpen(true)}>
+        {account ?? label ?? "Connect wallet"}
       </button>
       {isOpen && <WalletDialog onClose={() => setOpen(false)} />}
     </>

@@ -48,7 +48,10 @@ export function AuditPage({ pacts }: { pacts: Pact[] }): JSX.Element {
   const columns: Column<AuditEntry>[] = [
     { name: "Entry", show: (entry) => entry.sequence },
     { name: "Event", show: (entry) => <Event {...entry} /> },
-    { name: "Pact", show: (entry) => <bdi>{pacts.find(({ id }) => id === entry.pact)?.name ?? entry.pact}</bdi> },
+    {
+      name: "Pact",
+      show: (entry) => <bdi class="brief">{pacts.find(({ id }) => id === entry.pact)?.name ?? entry.pact}</bdi>,
+    },
     { name: "What happened", kind: "main", show: (entry) => <Detail {...entry} /> },
     { name: "When", kind: "number", show: (entry) => <Time at={entry.time} /> },
   ];

@@ -6,23 +6,25 @@ import { ActionButton, ActionState, ConfirmButton, useAction } from "../shared/u
 import { Card } from "../shared/ui/bits.tsx";
 import type { HeldRequest, Pact } from "./api.ts";
 import { ask } from "./session.ts";
+import { plainRequest } from "./words.ts";
 
 function Held({ request, pact }: { request: HeldRequest; pact?: Pact }): JSX.Element {
   const action = useAction();
   const leftS = secondsOf(request.ends_at) - useClock();
   const decide = (verb: string) => () => ask(`/requests/${request.id}/${verb}`, { body: {} });
+  const { what, how } = plainRequest(request.description);
   const asker = pact ? `“${pact.name}”, on the account ${pact.account}` : "an agent that has no Pact";
 
   return (
     <li>
       <div class="grow">
-        <strong class="foreign">{sentence(request.description)}</strong>
+        <strong class="foreign">{sentence(what)}</strong>
         <p>
           From <bdi>{asker}</bdi>. {sentence(request.reason)}
         </p>
         <details>
           <summary>
-            Request {request.id}, which lapses in {showDuration(leftS)}
+            {how ?? "Request"} {request.id}, which lapses in {showDuration(leftS)}
           </summary>
           <pre>{request.request}</pre>
         </details>

@@ -12,6 +12,7 @@ import { Choice } from "../shared/ui/table.tsx";
 import type { FrozenPact, HeldRequest, Pact } from "./api.ts";
 import { HeldRequests } from "./held.tsx";
 import { ask } from "./session.ts";
+import { plainRule } from "./words.ts";
 
 const FOR_GOOD = "This is for good: to go on, issue a new Pact. Requests that are waiting are rejected.";
 
@@ -93,7 +94,7 @@ function PactCard({ pact, onFrozen }: { pact: Pact; onFrozen: (pacts: FrozenPact
       </div>
       <div>
         <h3>What it may do</h3>
-        <Sentences of={pact.allows} />
+        <Sentences of={pact.allows.map(plainRule)} />
       </div>
       {pact.does_not_limit.length > 0 && (
         <details>
@@ -139,7 +140,7 @@ export function PactsPage({ pacts, held }: { pacts: Pact[]; held: Live<HeldReque
         </Empty>
       )}
       <div class="grid">
-        {shown.map((pact) => (
+        {shown.toReversed().map((pact) => (
           <PactCard key={pact.id} pact={pact} onFrozen={setFrozen} />
         ))}
       </div>

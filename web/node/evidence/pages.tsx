@@ -10,7 +10,7 @@ import { type Column, Pager, Table } from "../../shared/ui/table.tsx";
 import type { Holdout, LogEntry } from "../api.ts";
 import { useSite } from "../site.ts";
 import { type Receipt, verifyCheckpoint } from "./proof.ts";
-import { Decision, ReceiptView, showBudget, TestTerms } from "./receipt.tsx";
+import { Decision, inWholeUnits, ReceiptView, showBudget, TestTerms } from "./receipt.tsx";
 
 const PAGE_ITEMS = 20;
 
@@ -52,7 +52,7 @@ function HoldoutCard({ id, state, budget, terms, job }: Holdout): JSX.Element {
         <Badge tone={tone}>{name}</Badge>
       </header>
       <div>
-        <strong>{showBudget(left, budget)}</strong> left of {showBudget(budget.total, budget)}
+        <strong>{showBudget(left, budget)}</strong> left of {inWholeUnits(budget.total, budget)}
         <Bar share={left / budget.total} />
       </div>
       <TestTerms terms={terms} />

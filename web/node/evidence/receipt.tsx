@@ -7,8 +7,13 @@ import type { Budget, HoldoutTerms, LogEntry } from "../api.ts";
 import { save } from "../blobs.tsx";
 import { type Receipt, verifyReceipt } from "./proof.ts";
 
-export function showBudget(count: number, { unit }: Budget): string {
-  return unit === "attempts" ? counted(count, "attempt") : counted(count / 1e6, "bit");
+/** Attempts, or bits. */
+export function inWholeUnits(count: number, { unit }: Budget): number {
+  return unit === "attempts" ? count : count / 1e6;
+}
+
+export function showBudget(count: number, budget: Budget): string {
+  return counted(inWholeUnits(count, budget), budget.unit === "attempts" ? "attempt" : "bit");
 }
 
 export function TestTerms({ terms }: { terms: HoldoutTerms }): JSX.Element {

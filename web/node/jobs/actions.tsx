@@ -142,12 +142,17 @@ export function JobActions({ job }: { job: Job }): JSX.Element | null {
   const roleOf = ({ by }: Move): string =>
     by === undefined ? "Anyone" : by === job.client ? "The client" : "The provider";
 
+  const tellOf = (role: string): string => {
+    const labels = others.filter((move) => roleOf(move) === role).map(({ label }) => label.toLowerCase());
+    return `${role} can ${labels.join(" or ")}.`;
+  };
+
   if (moves.length === 0) return null;
   return (
     <div class="buttons">
       {signer &&
         moves.filter(isYours).map((move) => <MoveButton key={move.step} job={job} move={move} signer={signer} />)}
-      <span class="help">{others.map((move) => `${roleOf(move)} can ${move.label.toLowerCase()}.`).join(" ")}</span>
+      <span class="help">{[...new Set(others.map(roleOf))].map(tellOf).join(" ")}</span>
       {signer === null && <WalletButton label="Connect to act" />}
       {actors.map((address) => (
         <PlayButton key={address} as={address} />

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { Problem } from "../../shared/problem.ts";
 import { go, useRoute } from "../../shared/route.ts";
-import { Store, useStore } from "../../shared/store.ts";
+import { useStore } from "../../shared/store.ts";
 import type { Say } from "../../shared/ui/action.tsx";
 import { Card } from "../../shared/ui/bits.tsx";
 import { type Entries, Field, FillButton, Form } from "../../shared/ui/form.tsx";
@@ -12,15 +12,13 @@ import { connected } from "../chain/wallets.ts";
 import { PlayButton, WalletButton } from "../connect.tsx";
 import { Who } from "../parts.tsx";
 import { type Site, useSite } from "../site.ts";
+import { takeDraft } from "./draft.ts";
 import { postByHostedClient, postFromWallet } from "./posting.ts";
 
 const PAYERS: [string, string][] = [
   ["hosted", "The hosted client"],
   ["wallet", "My wallet"],
 ];
-
-/** What was last given to the hosted client, which may decline it. */
-const draft = new Store<Record<string, string>>({});
 
 /** The one kind of job that the local chain's agents can do with no model. */
 function example(): Record<string, string | File> {
@@ -104,20 +102,11 @@ export function NewJobPage(): JSX.Element {
   const [site, signer, { payer }] = [useSite(), useStore(connected), useRoute().query];
   const isHosted = site.trigger !== null && payer !== "wallet";
   const visit = useMemo(() => crypto.getRandomValues(new Uint32Array(4)).join(), []);
-  const { task, criteria, kind = "task", reward, fee, bond } = useMemo(() => draft.get(), []);
+  const { task, criteria, kind = "task", reward, fee, bond } = useMemo(takeDraft, []);
   const { symbol } = site.token;
 
   const submit = async (entries: Entries, say: Say): Promise<void> => {
-    if (isHosted) {
-      const runId = await postByHostedClient(entries, site, visit, say);
-
-      draft.set(
-        Object.fromEntries(
-          ["task", "criteria", "kind", "reward", "fee", "bond"].map((name) => [name, entries.text(name)]),
-        ),
-      );
-      return go(`#/jobs/runs/${runId}`);
-    }
+    if (isHosted) return go(`#/jobs/runs/${await postByHostedClient(entries, site, visit, say)}`);
     if (signer === null) throw new Problem("NO_WALLET", "no wallet is connected", "choose one, and post the job again");
     go(`#/jobs/${await postFromWallet(entries, { site, signer, say })}`);
   };
@@ -141,10 +130,8 @@ export function NewJobPage(): JSX.Element {
               initial={criteria}
               help="Optional. What the committee checks."
             />
-            <div class="fields">
-              <Field name="kind" label="Kind" kind="search" initial={kind} help="Providers choose jobs by this." />
-              <Field name="input_name" label="Input file" kind="file" help="Optional." />
-            </div>
+            <Field name="kind" label="Kind" kind="search" initial={kind} help="Providers choose jobs by this." />
+            <Field name="input_name" label="Input file" kind="file" help="Optional." />
           </Card>
           <div class="stack">
             <Card title="The money">

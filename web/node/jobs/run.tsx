@@ -4,16 +4,17 @@ import { useEffect } from "preact/hooks";
 import { call } from "../../shared/http.ts";
 import { useLive } from "../../shared/live.ts";
 import { sentence } from "../../shared/problem.ts";
-import { replace } from "../../shared/route.ts";
+import { href, replace } from "../../shared/route.ts";
 import { Card } from "../../shared/ui/bits.tsx";
 import { Markdown } from "../../shared/ui/markdown.tsx";
 import { Page } from "../../shared/ui/shell.tsx";
 import { Busy, Loaded } from "../../shared/ui/states.tsx";
 import type { Run } from "../api.ts";
+import { leaveDraft } from "./draft.ts";
 
 const RUN_INTERVAL_MS = 700;
 
-function Progress({ status, entries }: Run): JSX.Element {
+function Progress({ status, entries, request }: Run): JSX.Element {
   const reasons = entries.findLast((entry) => entry.reasons)?.reasons;
 
   if (status !== "declined" && status !== "failed")
@@ -38,7 +39,9 @@ function Progress({ status, entries }: Run): JSX.Element {
         {reasons && <bdi>{sentence(reasons)}</bdi>}
       </p>
       <p>
-        <a href="#/jobs/new">Change it, or pay for it from your own wallet</a>
+        <a href={href("/jobs/new")} onClick={() => request && leaveDraft(request)}>
+          Change it, or pay for it from your own wallet
+        </a>
       </p>
     </>
   );

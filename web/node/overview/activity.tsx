@@ -43,6 +43,16 @@ function tell({ event, job_id, address, payee }: Happening): ComponentChildren {
   return WORDS[event]?.split(/(\$\w+)/).map((part) => blanks[part] ?? part);
 }
 
+/** A job that was posted and funded at once takes one row. */
+function worthTelling(all: Happening[]): Happening[] {
+  const twin = (of: Happening, event: string): Happening | undefined =>
+    all.find((other) => other.event === event && other.job_id === of.job_id && other.transaction === of.transaction);
+
+  return all
+    .filter((it) => it.event in WORDS && !(it.event === "JobFunded" && twin(it, "JobCreated")))
+    .map((it) => (it.event === "JobCreated" ? { ...it, amount: twin(it, "JobFunded")?.amount } : it));
+}
+
 const COLUMNS: Column<Happening>[] = [
   { name: "What happened", kind: "main", show: tell },
   { name: "Amount", kind: "number", show: ({ amount }) => amount && <Money of={amount} /> },
@@ -52,9 +62,9 @@ const COLUMNS: Column<Happening>[] = [
 export function Activity({ payers }: { payers?: string }): JSX.Element {
   const live = useLive(`${payers}`, async () => {
     const { activity } = await call<{ activity: Happening[] }>("/activity", {
-      query: { payers, limit: 2 * SHOWN_MAX },
+      query: { payers, limit: 3 * SHOWN_MAX },
     });
-    return activity.filter(({ event }) => event in WORDS).slice(0, SHOWN_MAX);
+    return worthTelling(activity).slice(0, SHOWN_MAX);
   });
 
   return (

@@ -18,11 +18,11 @@ import { Waiting } from "./waiting.tsx";
 
 const PAYERS_MAX = 64;
 const RANGES: [string, string][] = [
+  ["1h", "Hour"],
   ["24h", "Day"],
   ["7d", "Week"],
   ["30d", "Month"],
   ["1y", "Year"],
-  ["1h", "Last hour"],
 ];
 const PARTIES: [string, string][] = [
   ["payer", "By payer"],
@@ -93,7 +93,7 @@ export function OverviewPage(): JSX.Element {
   const choices = (
     <div class="buttons">
       <Choice name="by" of={PARTIES} />
-      <Choice name="range" of={RANGES} />
+      <Choice name="range" of={RANGES} usual="24h" />
     </div>
   );
 

@@ -6,10 +6,10 @@ import { useSite } from "../site.ts";
 import type { Plan, Step } from "./plan.ts";
 import { toneOf } from "./status.tsx";
 
-const [WIDTH, HEIGHT, ACROSS, DOWN, PADDING] = [196, 76, 28, 40, 12];
+const [WIDTH, HEIGHT, ACROSS, DOWN, PADDING] = [180, 76, 24, 40, 10];
 /** Any smaller and it scrolls instead. */
-const SCALE_MIN = 0.72;
-const LABEL_CHARACTERS_MAX = 22;
+const SCALE_MIN = 0.7;
+const LABEL_CHARACTERS_MAX = 20;
 
 interface Box {
   step: Step;
@@ -57,13 +57,13 @@ function cut(text: string): string {
 export function PlanGraph({ plan, progress }: { plan: Plan; progress: StepProgress[] }): JSX.Element {
   const { symbol } = useSite().token;
   const { boxes, width, height } = layOut(plan.steps);
-  const whole = width + 2 * ACROSS;
+  const whole = width + ACROSS + 4;
 
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a wide plan scrolls, which the keyboard must be able to do
     <section class="graph" tabIndex={0} aria-label="The plan's graph">
       <svg
-        viewBox={`${-ACROSS} -1 ${whole} ${height + 2}`}
+        viewBox={`${(width - whole) / 2} -1 ${whole} ${height + 2}`}
         style={{ maxWidth: `${whole}px`, minWidth: `${whole * SCALE_MIN}px` }}
         role="img"
       >

@@ -57,9 +57,11 @@ export function Receipt({ task, plan, signer }: { task: Task; plan: Plan; signer
         {task.transactions.map(({ purpose, line, amount, transaction }) => (
           <li key={`${transaction} ${purpose} ${line}`}>
             <span class="grow">
-              {purpose} <small>{stepOf(line)}</small> {amount !== "0" && <Money of={amount} />}
+              {purpose} <small>{stepOf(line)}</small>
+              <br />
+              <Transaction hash={transaction} />
             </span>
-            <Transaction hash={transaction} />
+            {amount !== "0" && <Money of={amount} />}
           </li>
         ))}
       </ul>

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import { useLive } from "../../shared/live.ts";
 import { Problem, sentence } from "../../shared/problem.ts";
 import { ActionButton, ActionState, ConfirmButton, type Say, useAction } from "../../shared/ui/action.tsx";
@@ -135,11 +136,14 @@ function Details(props: Props): JSX.Element {
 
 function Followed({ id, signer, token }: { id: string; signer: Signer; token: string }): JSX.Element {
   const site = useSite();
+  const [isSettled, setSettled] = useState(false);
   const load = async (): Promise<{ task: Task; plan: Plan }> => {
     const task = await askAs<Task>(token, `/tasks/${id}`);
+
+    setSettled(task.settled);
     return { task, plan: readPlan(task.document, id, signer.address, site.token) };
   };
-  const live = useLive(`${id} ${token}`, load, RUNNING_INTERVAL_MS);
+  const live = useLive(`${id} ${token}`, load, isSettled ? undefined : RUNNING_INTERVAL_MS);
 
   return <Loaded live={live}>{(read) => <Details {...read} signer={signer} token={token} />}</Loaded>;
 }

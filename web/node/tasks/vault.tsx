@@ -81,12 +81,14 @@ export function VaultCard({ signer, live }: { signer: Signer; live: Live<VaultAc
             </Facts>
             <Form class="inline" submit={(entries, say) => move(entries, say, account)}>
               <Field name="amount" label={`Amount in ${token.symbol}`} kind="amount" />
-              <button type="submit" class="button" name="direction" value="deposit">
-                Deposit
-              </button>
-              <button type="submit" class="button" name="direction" value="withdraw">
-                Withdraw
-              </button>
+              <div class="buttons">
+                <button type="submit" class="button" name="direction" value="deposit">
+                  Deposit
+                </button>
+                <button type="submit" class="button" name="direction" value="withdraw">
+                  Withdraw
+                </button>
+              </div>
             </Form>
           </>
         )}

@@ -11,8 +11,8 @@ export type Say = (progress: string) => void;
 export type Work = (say: Say) => Promise<unknown>;
 
 export interface Action {
-  /** Resolves to whether it succeeded. While one runs, another does not start. */
-  run: (work: Work) => Promise<boolean>;
+  /** While one runs, another does not start. */
+  run: (work: Work) => Promise<void>;
   progress?: string;
   problem?: Problem;
 }
@@ -21,17 +21,15 @@ export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, "run">>({});
   const isRunning = useRef(false);
 
-  const run = async (work: Work): Promise<boolean> => {
-    if (isRunning.current) return false;
+  const run = async (work: Work): Promise<void> => {
+    if (isRunning.current) return;
     isRunning.current = true;
     setState({ progress: "Working…" });
     try {
       await work((progress) => setState({ progress }));
       setState({});
-      return true;
     } catch (thrown) {
       setState({ problem: toProblem(thrown) });
-      return false;
     } finally {
       isRunning.current = false;
       refresh();
@@ -89,46 +87,33 @@ interface ConfirmProps {
   children: ComponentChildren;
 }
 
-function Confirmation({
-  label,
-  question,
-  look,
-  work,
-  children,
-  onClose,
-}: ConfirmProps & { onClose: () => void }): JSX.Element {
-  const action = useAction();
-  const confirm = async (say: Say): Promise<void> => {
-    await work(say);
-    onClose();
-  };
-
-  return (
-    <Dialog title={question} onClose={onClose}>
-      {children}
-      <ActionState of={action} />
-      <div class="buttons end">
-        <button type="button" class="button" onClick={onClose} autofocus>
-          Go back
-        </button>
-        <ActionButton of={action} work={confirm} look={look ?? "primary"}>
-          {label}
-        </ActionButton>
-      </div>
-    </Dialog>
-  );
-}
-
-/** For what cannot be undone. */
-export function ConfirmButton(props: ConfirmProps): JSX.Element {
+/** For what cannot be undone. Work that has begun goes on if the dialog is closed, and is there when it is opened. */
+export function ConfirmButton({ label, question, look, work, children }: ConfirmProps): JSX.Element {
   const [isOpen, setOpen] = useState(false);
+  const action = useAction();
+  const close = (): void => setOpen(false);
 
   return (
     <>
-      <button type="button" class={`button ${props.look ?? ""}`} onClick={() => setOpen(true)}>
-        {props.label}
+      <button type="button" class={`button ${look ?? ""}`} onClick={() => setOpen(true)}>
+        {label}
       </button>
-      {isOpen && <Confirmation {...props} onClose={() => setOpen(false)} />}
+      {isOpen ? (
+        <Dialog title={question} onClose={close}>
+          {children}
+          <ActionState of={action} />
+          <div class="buttons end">
+            <button type="button" class="button" onClick={close} autofocus>
+              {action.progress ? "Hide" : "Go back"}
+            </button>
+            <ActionButton of={action} work={(say) => work(say).then(close)} look={look ?? "primary"}>
+              {label}
+            </ActionButton>
+          </div>
+        </Dialog>
+      ) : (
+        <ActionState of={action} />
+      )}
     </>
   );
 }

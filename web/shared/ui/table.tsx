@@ -62,16 +62,23 @@ export function Pager({ next, name = "before" }: { next: string | number | null;
   );
 }
 
-/** Links that set one value of the query. The first is what its absence means. */
-export function Choice({ name, of }: { name: string; of: [value: string, label: string][] }): JSX.Element {
-  const chosen = useRoute().query[name] ?? of[0]?.[0];
+interface ChoiceProps {
+  name: string;
+  of: [value: string, label: string][];
+  /** What its absence means, if not the first. */
+  usual?: string;
+}
+
+/** Links that set one value of the query. */
+export function Choice({ name, of, usual = of[0]?.[0] }: ChoiceProps): JSX.Element {
+  const chosen = useRoute().query[name] ?? usual;
 
   return (
     <div class="choice">
-      {of.map(([value, label], index) => (
+      {of.map(([value, label]) => (
         <a
           key={value}
-          href={hrefWith({ [name]: index > 0 ? value : null, before: null })}
+          href={hrefWith({ [name]: value === usual ? null : value, before: null })}
           aria-current={value === chosen}
         >
           {label}
