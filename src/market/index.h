@@ -24,8 +24,9 @@ struct job_filter {
     struct address evaluator;
     const char *kind;
     struct amount reward_min;
-    const char *search; /* words that are all in its kind, or the start of its task; or NULL */
-    bool is_listed;     /* only jobs whose specification the node has */
+    struct addresses parties; /* one of which is its client or its provider; or none */
+    const char *search;       /* words that are all in its kind, or the start of its task; or NULL */
+    bool is_listed;           /* only jobs whose specification the node has */
     int64_t before_id;
     int64_t limit;
 };

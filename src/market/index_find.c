@@ -6,12 +6,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "market/flows.h"
 
 #define PASSES                                                                                                         \
     " AND id < $1 AND ($3 = 0 OR status = $3) AND ($4 = 0 OR due_s <= $4)"                                             \
     " AND ($5 IS NULL OR client = $5) AND ($6 IS NULL OR provider = $6)"                                               \
     " AND ($7 IS NULL OR EXISTS (SELECT 1 FROM seats WHERE member = $7 AND job = id))"                                 \
     " AND ($8 IS NULL OR kind = $8) AND reward >= $9 AND ($10 = 0 OR kind IS NOT NULL)"                                \
+    " AND ($15 IS NULL OR instr($15, client) > 0 OR instr($15, provider) > 0)"                                         \
     " AND ($11 = '' OR EXISTS (SELECT 1 FROM job_texts WHERE job_texts.job = id AND instr(folded, $11) > 0"            \
     "     AND instr(folded, $12) > 0 AND instr(folded, $13) > 0 AND instr(folded, $14) > 0))"
 #define JOBS_WHERE(leading) "SELECT id FROM jobs WHERE " leading PASSES " ORDER BY id DESC LIMIT $2"
@@ -75,6 +77,7 @@ enum status index_find_jobs(struct db_transaction *transaction, struct arena *ar
                         db_integer(filter.status), db_integer(filter.due_by_s), index_address(&filter.client),
                         index_address(&filter.provider), index_address(&filter.evaluator), db_text(filter.kind),
                         db_bytes(BYTES_OF(reward.bytes)), db_integer(filter.is_listed || words[0][0] != '\0'),
-                        db_text(words[0]), db_text(words[1]), db_text(words[2]), db_text(words[3])),
+                        db_text(words[0]), db_text(words[1]), db_text(words[2]), db_text(words[3]),
+                        flows_address_set(filter.parties)),
                     out, error);
 }

@@ -75,6 +75,11 @@ enum status optional_address(struct field field, struct address *out, struct err
     return field_present(field) ? read_party(field, out, error) : OK;
 }
 
+enum status optional_addresses(struct field field, struct addresses *out, struct error *error)
+{
+    return field_present(field) ? field_addresses(split_at_commas(field), LISTED_ADDRESSES_MAX, out, error) : OK;
+}
+
 enum status optional_amount(struct field field, struct asset asset, struct amount *out, struct error *error)
 {
     return field_present(field) ? field_amount(field, asset, out, error) : OK;

@@ -29,6 +29,8 @@ MUST_USE enum status optional_text(struct field field, const char **out, struct 
 MUST_USE enum status optional_integer(struct field field, int64_t minimum, int64_t maximum, int64_t *out,
                                       struct error *error);
 MUST_USE enum status optional_address(struct field field, struct address *out, struct error *error);
+enum { LISTED_ADDRESSES_MAX = 64 };
+MUST_USE enum status optional_addresses(struct field field, struct addresses *out, struct error *error);
 MUST_USE enum status optional_amount(struct field field, struct asset asset, struct amount *out, struct error *error);
 
 enum { PAGE_DEFAULT = 50, PAGE_FULL_BYTES = 1 << 20 };

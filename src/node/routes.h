@@ -22,8 +22,10 @@ struct node {
     struct orchestrator *orchestrator; /* or NULL */
     struct follower ledger;            /* with no database, if the network has no vault */
     struct follower follower;
-    _Atomic bool is_following; /* the follower's last step succeeded */
-    bool is_private;           /* only this machine can reach it */
+    _Atomic bool is_following;     /* the follower's last step succeeded */
+    _Atomic int64_t chain_skew_s;  /* how far the chain's clock is ahead of ours, */
+    _Atomic int64_t skew_stale_ms; /* and when to ask it again */
+    bool is_private;               /* only this machine can reach it */
 };
 
 extern const struct http_route NODE_ROUTES[];

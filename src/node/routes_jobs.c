@@ -48,10 +48,10 @@ static enum status read_filter(const struct node *node, struct http_request *req
     struct paging paging;
     struct field query;
 
-    TRY(request_query(
-        request,
-        KEYS("status", "client", "provider", "evaluator", "kind", "search", "reward_min", "due_by", "before", "limit"),
-        &query, error));
+    TRY(request_query(request,
+                      KEYS("status", "client", "provider", "evaluator", "parties", "kind", "search", "reward_min",
+                           "due_by", "before", "limit"),
+                      &query, error));
     TRY(read_paging(query, &paging, error));
     *out = (struct job_filter){.before_id = paging.before, .limit = paging.limit};
     TRY(optional_text(field_get(query, "status"), &status, error));
@@ -60,6 +60,7 @@ static enum status read_filter(const struct node *node, struct http_request *req
     TRY(optional_address(field_get(query, "provider"), &out->provider, error));
     TRY(optional_address(field_get(query, "evaluator"), &out->evaluator, error));
     TRY(optional_text(field_get(query, "kind"), &out->kind, error));
+    TRY(optional_addresses(field_get(query, "parties"), &out->parties, error));
     TRY(optional_text(field_get(query, "search"), &out->search, error));
     TRY(optional_amount(field_get(query, "reward_min"), node->network->token.asset, &out->reward_min, error));
     return optional_integer(field_get(query, "due_by"), 1, INT64_MAX, &out->due_by_s, error);

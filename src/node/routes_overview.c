@@ -7,7 +7,7 @@
 #include "node/requests.h"
 #include "task/vault_ledger.h"
 
-enum { PAYERS_MAX = 64, ACTIVITY_MAX = 100 };
+enum { ACTIVITY_MAX = 100 };
 enum { MINUTE_S = 60, HOUR_S = 60 * MINUTE_S, DAY_S = 24 * HOUR_S };
 
 static const char *const RANGE_NAMES[] = {"24h", "1h", "7d", "30d", "1y", NULL};
@@ -15,14 +15,6 @@ static const struct {
     int period_s;
     size_t period_count;
 } RANGES[] = {{HOUR_S, 24}, {2 * MINUTE_S, 30}, {6 * HOUR_S, 28}, {DAY_S, 30}, {7 * DAY_S, 52}};
-
-static enum status read_payers(struct field query, struct addresses *out, struct error *error)
-{
-    struct field payers = field_get(query, "payers");
-
-    *out = (struct addresses){0};
-    return field_present(payers) ? field_addresses(split_at_commas(payers), PAYERS_MAX, out, error) : OK;
-}
 
 static enum status optional_choice(struct field field, const char *const *names, size_t *out, struct error *error)
 {
@@ -53,7 +45,7 @@ enum status get_overview(void *service, struct http_request *request, struct err
     size_t party;
 
     TRY(request_query(request, KEYS("payers", "range", "by"), &query, error));
-    TRY(read_payers(query, &wanted.payers, error));
+    TRY(optional_addresses(field_get(query, "payers"), &wanted.payers, error));
     TRY(optional_choice(field_get(query, "range"), RANGE_NAMES, &range, error));
     TRY(optional_choice(field_get(query, "by"), KEYS("payer", "payee"), &party, error));
     wanted.is_by_payee = party == 1;
@@ -90,7 +82,7 @@ enum status get_activity(void *service, struct http_request *request, struct err
     struct field query;
 
     TRY(request_query(request, KEYS("payers", "job_id", "limit"), &query, error));
-    TRY(read_payers(query, &filter.clients, error));
+    TRY(optional_addresses(field_get(query, "payers"), &filter.clients, error));
     TRY(optional_integer(field_get(query, "job_id"), 1, INT64_MAX, &filter.job_id, error));
     TRY(optional_integer(field_get(query, "limit"), 1, ACTIVITY_MAX, &filter.limit, error));
     TRY(feed_read_recent(node->index, arena, token, filter, of_jobs, error));

@@ -195,6 +195,10 @@ static enum status decide(const struct visit *visit, bool approves, json_t **out
     *out = hold_to_json(visit->books.arena, &hold);
     if (!approves || !text_equal(hold.pact, ONBOARDING))
         return OK;
+    /* Anyone can ask for a Pact, so a pass that could grant one could spend. The failure undoes the approval. */
+    if (wallet_check_owner(visit->wallet, http_request_bearer(visit->request), error) != OK)
+        return FAIL_HINT(error, ERR_DENIED, "NEEDS_OWNER_TOKEN", "grant it with `tallyrod pact approve`",
+                         "the wallet's page cannot grant a Pact");
     TRY(onboarding_grant(visit->wallet, visit->books, &hold, &grant, error));
     TRY(announce(visit->books, &grant, &issued, error));
     json_put(*out, "issued", issued);

@@ -5,7 +5,7 @@ import { after, test } from "node:test";
 import { extensionOn, MARKUP, openTab, startBrowser } from "../support/browser.mjs";
 import { startDev } from "../support/dev.mjs";
 import { EVALUATORS, marketOn, WORK } from "../support/market.mjs";
-import { json, scratchFile } from "../support/tallyrod.mjs";
+import { json, scratchFile, until } from "../support/tallyrod.mjs";
 
 const [dev, browser] = await Promise.all([startDev(), startBrowser()]);
 const market = marketOn(dev);
@@ -70,11 +70,14 @@ test("a job that is given to the hosted client is followed until it is paid", as
   await check({ client: "-5.3", "provider-a": "5", "evaluator-a": "0.15", "evaluator-b": "0.15" });
 
   await tab.page.goto(`${home}/#/jobs/new`);
-  await tab.fill({ Task: "Write a haiku", Kind: "poem", "Reward in USDC": "1" });
+  await tab.press("Fill in an example");
+  await tab.fill({ "Committee's fee": "", Task: "Write a haiku", Kind: "poem", "Reward in USDC": "1" });
   await tab.press("Post the job");
   await tab.see("The hosted client declined it");
   await tab.inspect("run-declined");
-  await tab.page.getByRole("link", { name: "Change it" }).click();
+  await tab.page.reload();
+  await tab.press("Change it, or pay for it yourself");
+  assert.match(await tab.page.getByLabel("Input file").inputValue(), /sales\.csv$/);
   assert.equal(await tab.page.getByLabel("Task", { exact: true }).inputValue(), "Write a haiku");
 });
 
@@ -305,4 +308,65 @@ test("jobs are searched, filtered and paged, and each result has a URL", async (
   await tab.see(/^27$/, rows);
   await tab.page.getByRole("link", { name: "Next page" }).click();
   await seeRows(2);
+});
+
+test("a slow job is posted once, through a failing provider, a second press and a reload", async (t) => {
+  const extension = extensionOn(dev);
+  const tab = await visit(t, "/jobs/new?payer=wallet", { prepare: extension.prepare });
+  const typed = (label) => tab.page.getByLabel(label, { exact: true }).inputValue();
+  let failures = 0;
+
+  await json(["dev", "fund", extension.address, "20", "--dir", dev.folder]);
+  await extension.connect(tab);
+  await tab.fill({ Task: "Slowly", "Reward in USDC": "7", Committee: dev.address("evaluator-b") });
+  extension.before = (method) => assert.ok(method !== "eth_getTransactionReceipt" || ++failures > 2, "rate limited");
+  await dev.chain.setAutomine(false);
+  t.after(() => dev.chain.setAutomine(true));
+  await tab.press("Post the job");
+  await until("the page to ask again", () => failures > 2);
+
+  await tab.page.getByRole("link", { name: "Agents" }).click();
+  await tab.see("The job that you sent is on its way");
+  await tab.page.reload();
+  await tab.page.goBack();
+  assert.deepEqual([await typed("Task"), await typed("Committee")], ["Slowly", dev.address("evaluator-b")]);
+  await tab.button("Stop waiting").waitFor();
+  await tab.see("(you)");
+  await tab.press("Post the job");
+  await tab.see("The job that you sent before has not ended");
+  await tab.inspect("pending");
+
+  await dev.chain.mine({ blocks: 1 });
+  await tab.see("The job that you sent has gone through");
+  assert.equal(await dev.balance(extension.address), 13_000_000n);
+});
+
+test("a step that fails after its button has gone is still told of", async (t) => {
+  const extension = extensionOn(dev);
+  const id = await market.post({ deadline: "1m" });
+  const tab = await visit(t, `/jobs/${id}`, { prepare: extension.prepare });
+
+  await json(["dev", "fund", extension.address, "1", "--dir", dev.folder]);
+  await dev.warp(61);
+  await extension.connect(tab);
+  extension.before = async (method) => {
+    if (method !== "eth_sendTransaction") return;
+    await market.step("watcher", "finalize", id);
+    await seeStatus(tab, "Refunded");
+  };
+  await tab.confirm("Refund");
+  await tab.see("Your wallet says");
+});
+
+test("an owner's agents' jobs wait on the overview, and a table that would have millions of cells is plain text", async (t) => {
+  const table = `${"a|".repeat(1000)}\n${"-|".repeat(1000)}\n${"a\n".repeat(2000)}`;
+  const id = await market.accepted();
+  await market.step("provider-a", "deliver", id, scratchFile("table.md", table));
+  const tab = await visit(t, `/?payers=${dev.address("buyer")},${dev.address("client")}`);
+
+  await tab
+    .card("Waiting for you")
+    .getByRole("link", { name: `Job ${id} has been delivered` })
+    .click();
+  await tab.card("Deliverable").locator(".prose pre").waitFor();
 });

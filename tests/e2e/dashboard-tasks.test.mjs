@@ -83,11 +83,13 @@ test("a browser wallet funds the vault, signs the plan that it is shown, and rea
   await tab.inspect("task-done");
 
   await tab.page.getByRole("link", { name: "Tasks" }).click();
+  await tab.page.getByRole("link", { name: "Take out" }).click();
   await tab.fill({ "Amount in USDC": "3" });
   await tab.press("Withdraw");
   await tab.seeFault("Amount in USDC", /Only 2\.\d+ is available/);
   await tab.fill({ "Amount in USDC": "1" });
-  await tab.press("Withdraw");
+  await tab.page.keyboard.press("Enter");
+  await tab.see("You have withdrawn 1.00 USDC");
   await tab.seeFact("In your wallet", "8.00", vault);
   assert.equal((await desk.read("getAccount", extension.address)).balance, balance - units(1));
   await tab.inspect("tasks");
@@ -229,5 +231,4 @@ test("a holdout shows its budget and receipts, and the job that it judged shows 
     await route.fulfill({ json: { ...receipt, entry: { ...receipt.entry, certified: false } } });
   });
   await tab.see("This receipt is not proved by the kernel's key");
-  await tab.page.unrouteAll({ behavior: "ignoreErrors" });
 });

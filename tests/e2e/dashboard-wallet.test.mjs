@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { MARKUP, openTab, startBrowser } from "../support/browser.mjs";
 import { startDev } from "../support/dev.mjs";
-import { request } from "../support/rest.mjs";
-import { agentUnder, randomAddress, verdict } from "../support/wallet.mjs";
+import { request, succeeded } from "../support/rest.mjs";
+import { agentUnder, randomAddress, randomHash, verdict } from "../support/wallet.mjs";
 
 const [dev, browser] = await Promise.all([startDev(), startBrowser()]);
 const { node_url, wallet_url } = dev.info;
@@ -165,6 +165,29 @@ test("a pass cannot issue, extend, spend or get another, and a code is no pass",
     assert.equal((await bearing(pass, path, { jsonrpc: "2.0", id: 1, method: "eth_accounts" })).status, 401, path);
   for (const bearer of [code, token]) assert.equal((await bearing(bearer, "/audit/notable")).status, 401);
   assert.equal((await bearing(token, "/sign-in-codes", {})).status, 401);
+});
+
+test("a request for a Pact is shown in words, and only the owner's token can grant it", async (t) => {
+  const tab = await signIn(t);
+  const body = {
+    token_hash: randomHash(),
+    role: "client",
+    name: "asked",
+    purpose: MARKUP,
+    account: "client",
+    budget: "9",
+    gas_budget: "0.1",
+    expires_in: "7d",
+  };
+  const { id } = await succeeded(request(`${wallet_url}/onboarding`, { body }));
+  const waiting = tab.card("Waiting for you");
+
+  for (const text of [MARKUP, "post jobs", `tallyrod pact approve ${id}`]) await tab.see(text, waiting);
+  assert.equal(await tab.button("Approve").count(), 0);
+  await tab.inspect("wallet-asked-pact");
+  assert.equal((await bearing(await passIn(tab), `/requests/${id}/approve`, {})).body.code, "NEEDS_OWNER_TOKEN");
+  await dev.json("owner", ["pact", "approve", id]);
+  await tab.card("asked").waitFor();
 });
 
 test("the local chain's stand-in for a browser wallet answers only the node's own page", async () => {

@@ -65,6 +65,7 @@ export async function openTab(t, browser, { allowed, prepare } = {}) {
   );
   page.on("pageerror", (error) => errors.push(error.stack));
   t.after(async () => {
+    await page.unrouteAll({ behavior: "ignoreErrors" });
     await context.close();
     assert.deepEqual(
       errors.filter((error) => !allowed?.test(error)),
@@ -133,7 +134,7 @@ function announce() {
 
 /**
  * A stand-in for a wallet extension, written from EIP-1193, EIP-3326 and EIP-6963, with a key that viem holds outside
- * the page. `prepare` puts it in a page. Set `refuses` or `chainId` to have it misbehave; `signed` has its typed data.
+ * the page. `prepare` puts it in a page. Set `refuses`, `chainId` or `before`, a hook on each call, to have it misbehave; `signed` has its typed data.
  */
 export function extensionOn(dev) {
   const account = privateKeyToAccount(generatePrivateKey());
@@ -162,9 +163,10 @@ export function extensionOn(dev) {
     if (extension.refuses && /sign|send/.test(method))
       return { error: { code: 4001, message: "User rejected the request." } };
     try {
+      await extension.before?.(method);
       return { result: await (methods[method] ? methods[method](params) : client.request({ method, params })) };
     } catch (error) {
-      return { error: { code: -32603, message: error.shortMessage } };
+      return { error: { code: -32603, message: error.shortMessage ?? error.message } };
     }
   }
   extension.prepare = async (page) => {

@@ -11,7 +11,7 @@ export interface Health {
 }
 
 export interface Surroundings {
-  chain_time: string | null;
+  chain_time: string;
   explorer_url: string | null;
   wallet_url: string | null;
   held_requests: number | null;

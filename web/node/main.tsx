@@ -16,6 +16,7 @@ import { JobsPage } from "./jobs/list.tsx";
 import { NewJobPage } from "./jobs/new.tsx";
 import { RunPage } from "./jobs/run.tsx";
 import { OverviewPage } from "./overview/page.tsx";
+import { PendingNotices } from "./pending.tsx";
 import { followEvents, loadSite, type Site, SiteContext } from "./site.ts";
 import { TasksPage } from "./tasks/list.tsx";
 import { TaskPage } from "./tasks/task.tsx";
@@ -83,6 +84,7 @@ function Notices({ site }: { site: Site }): JSX.Element {
         </p>
       )}
       <NetworkNotice />
+      <PendingNotices />
     </>
   );
 }

@@ -3,7 +3,7 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Address } from "viem";
 import { call } from "../shared/http.ts";
-import { pause, refresh } from "../shared/live.ts";
+import { refresh } from "../shared/live.ts";
 import { secondsOf } from "../shared/time.ts";
 import type { Health, Surroundings } from "./api.ts";
 
@@ -23,7 +23,6 @@ export interface Site extends Health, Surroundings {
 }
 
 const REOPEN_MS = 3000;
-const INDEX_POLL_MS = 300;
 
 export const SiteContext = createContext<Site | null>(null);
 
@@ -44,21 +43,13 @@ async function loadPlayers(url: string | null): Promise<Player[]> {
 
 export async function loadSite(): Promise<Site> {
   const [health, surroundings] = await Promise.all([call<Health>("/health"), call<Surroundings>("/dashboard")]);
-  const skewS = surroundings.chain_time ? secondsOf(surroundings.chain_time) - Math.floor(Date.now() / 1000) : 0;
+  const skewS = secondsOf(surroundings.chain_time) - Math.floor(Date.now() / 1000);
 
   return { ...health, ...surroundings, skewS, players: await loadPlayers(surroundings.local_accounts_url) };
 }
 
 export function chainNow(site: Site): number {
   return Math.floor(Date.now() / 1000 + site.skewS);
-}
-
-/** Until then, a page would show what was before. It gives up after a minute, since the transaction has succeeded. */
-export async function untilIndexed(block: bigint): Promise<void> {
-  for (const end = Date.now() + 60_000; Date.now() < end; await pause(INDEX_POLL_MS)) {
-    const health = await call<Health>("/health").catch(() => undefined);
-    if (health && health.indexed_block >= block) return;
-  }
 }
 
 const NEWS = `Listening Reset RolledBack JobCreated JobFunded JobAccepted JobReopened WorkSubmitted VoteCast JobResolved

@@ -1,6 +1,9 @@
 import { type Address, getAddress } from "viem";
 import { Problem } from "./problem.ts";
 
+/** The most that a node takes in a list of accounts. */
+export const PAYERS_MAX = 64;
+
 /** It may be all in lower case or all in upper; mixed case must pass its checksum. */
 export function parseAddress(text: string): Address {
   const [, digits] = /^0x([0-9a-f]{40})$/i.exec(text.trim()) ?? [];

@@ -10,7 +10,8 @@ export interface Pact {
   spent: string;
   remaining: string;
   symbol: string;
-  left: string;
+  native: { remaining: string; symbol: string };
+  gas: { remaining: string; symbol: string };
   expires_at: string;
   allows: string[];
   does_not_limit: string[];
@@ -26,6 +27,9 @@ export interface FrozenPact extends Pact {
   plans?: { task_id: string; cost: string }[];
   more_plans?: boolean;
 }
+
+/** The `pact` of a request for a Pact. */
+export const ONBOARDING = "onboarding";
 
 export interface HeldRequest {
   id: string;

@@ -4,16 +4,46 @@ import { sentence } from "../shared/problem.ts";
 import { secondsOf, showDuration, useClock } from "../shared/time.ts";
 import { ActionButton, ActionState, ConfirmButton, useAction } from "../shared/ui/action.tsx";
 import { Card } from "../shared/ui/bits.tsx";
-import type { HeldRequest, Pact } from "./api.ts";
+import { type HeldRequest, ONBOARDING, type Pact } from "./api.ts";
+import { Rules } from "./rules.tsx";
 import { ask } from "./session.ts";
 import { plainRequest } from "./words.ts";
 
-function Held({ request, pact }: { request: HeldRequest; pact?: Pact }): JSX.Element {
+interface HeldProps {
+  request: HeldRequest;
+  pact?: Pact;
+}
+
+function decide({ id }: HeldRequest, verb: "approve" | "reject"): Promise<unknown> {
+  return ask(`/requests/${id}/${verb}`, { body: {} });
+}
+
+/** Anyone can ask for one, so a pass that could grant it could spend: it takes the owner's token. */
+function AskedPact({ id, request }: HeldRequest): JSX.Element {
+  const { purpose, allows, does_not_limit }: Pick<Pact, "allows" | "does_not_limit"> & { purpose: string } =
+    JSON.parse(request);
+
+  return (
+    <>
+      <p class="foreign">It says that this is for: {purpose}</p>
+      <Rules allows={allows} gaps={does_not_limit} />
+      <p>
+        To grant it, run <code>tallyrod pact approve {id}</code>.
+      </p>
+    </>
+  );
+}
+
+function Held({ request, pact }: HeldProps): JSX.Element {
   const action = useAction();
   const leftS = secondsOf(request.ends_at) - useClock();
-  const decide = (verb: string) => () => ask(`/requests/${request.id}/${verb}`, { body: {} });
   const { what, how } = plainRequest(request.description);
-  const asker = pact ? `“${pact.name}”, on the account ${pact.account}` : "an agent that has no Pact";
+  const asksForPact = request.pact === ONBOARDING;
+  const asker = pact
+    ? `“${pact.name}”, on the account ${pact.account}`
+    : asksForPact
+      ? "an agent with no Pact"
+      : `Pact ${request.pact}`;
 
   return (
     <li>
@@ -22,6 +52,7 @@ function Held({ request, pact }: { request: HeldRequest; pact?: Pact }): JSX.Ele
         <p>
           From <bdi>{asker}</bdi>. {sentence(request.reason)}
         </p>
+        {asksForPact && <AskedPact {...request} />}
         <details>
           <summary>
             {how ?? "Request"} {request.id}, which lapses in {showDuration(leftS)}
@@ -31,16 +62,23 @@ function Held({ request, pact }: { request: HeldRequest; pact?: Pact }): JSX.Ele
         <ActionState of={action} />
       </div>
       <div class="buttons">
-        <ActionButton of={action} work={decide("reject")}>
+        <ActionButton of={action} work={() => decide(request, "reject")}>
           Reject
         </ActionButton>
         {/* The list can shift under the pointer as agents add to it, so the dialog says which this is. */}
-        <ConfirmButton label="Approve" look="primary" question="Approve this request?" work={decide("approve")}>
-          <p class="foreign">{sentence(request.description)}</p>
-          <p class="help">
-            From <bdi>{asker}</bdi>. It can collect this once.
-          </p>
-        </ConfirmButton>
+        {!asksForPact && (
+          <ConfirmButton
+            label="Approve"
+            look="primary"
+            question={`Approve request ${request.id}?`}
+            work={() => decide(request, "approve")}
+          >
+            <p class="foreign">{sentence(request.description)}</p>
+            <p class="help">
+              From <bdi>{asker}</bdi>. It can collect this once.
+            </p>
+          </ConfirmButton>
+        )}
       </div>
     </li>
   );

@@ -1,6 +1,7 @@
 // The owner's page, which the wallet serves.
 import { type JSX, render } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { PAYERS_MAX } from "../shared/address.ts";
 import { useLive } from "../shared/live.ts";
 import { type Problem, toProblem } from "../shared/problem.ts";
 import { href, replace, useRoute } from "../shared/route.ts";
@@ -14,8 +15,6 @@ import { PactsPage } from "./pacts.tsx";
 import { ask, type Session, session, signIn, signOut } from "./session.ts";
 
 const HELD_INTERVAL_MS = 1500;
-/** The most that a node's overview takes. */
-const PAYERS_MAX = 64;
 
 function SignedOut({ problem }: { problem?: Problem }): JSX.Element {
   return (

@@ -2,31 +2,19 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { showAmount } from "../shared/amount.ts";
 import type { Live } from "../shared/live.ts";
-import { sentence } from "../shared/problem.ts";
+
 import { useRoute } from "../shared/route.ts";
 import { ConfirmButton, Dialog } from "../shared/ui/action.tsx";
 import { Amount, Badge, Bar, Card, counted, Hex, Time } from "../shared/ui/bits.tsx";
 import { Page } from "../shared/ui/shell.tsx";
-import { Empty, Loaded, WithCode } from "../shared/ui/states.tsx";
+import { Empty, Loaded } from "../shared/ui/states.tsx";
 import { Choice } from "../shared/ui/table.tsx";
 import type { FrozenPact, HeldRequest, Pact } from "./api.ts";
 import { HeldRequests } from "./held.tsx";
+import { Rules, Sentences } from "./rules.tsx";
 import { ask } from "./session.ts";
-import { plainRule } from "./words.ts";
 
 const FOR_GOOD = "This is for good: to go on, issue a new Pact. Requests that are waiting are rejected.";
-
-function Sentences({ of }: { of: string[] }): JSX.Element {
-  return (
-    <ul class="points">
-      {of.map((text) => (
-        <li key={text}>
-          <WithCode text={sentence(text)} />
-        </li>
-      ))}
-    </ul>
-  );
-}
 
 function leftovers(pact: FrozenPact): string[] {
   const money = (amount: string): string => `${showAmount(amount)} ${pact.symbol}`;
@@ -66,6 +54,13 @@ function Frozen({ pacts, onClose }: { pacts: FrozenPact[]; onClose: () => void }
   );
 }
 
+function coinsLeft({ gas, native }: Pact): string {
+  const about = (amount: string): string => Number(amount).toLocaleString("en", { maximumSignificantDigits: 3 });
+  const toSend = native.remaining === "0" ? "" : `${native.remaining} ${native.symbol} to send, and `;
+
+  return `${toSend}about ${about(gas.remaining)} ${gas.symbol} for gas`;
+}
+
 function PactCard({ pact, onFrozen }: { pact: Pact; onFrozen: (pacts: FrozenPact[]) => void }): JSX.Element {
   const freeze = async (): Promise<void> => onFrozen([await ask(`/pacts/${pact.id}/revoke`, { body: {} })]);
   const aside =
@@ -89,19 +84,10 @@ function PactCard({ pact, onFrozen }: { pact: Pact; onFrozen: (pacts: FrozenPact
         <Bar share={Number(pact.remaining) / Number(pact.budget)} />
         <p class="help">
           Pact {pact.id}, on the account <Hex of={pact.address} name={pact.account} />, until{" "}
-          <Time at={pact.expires_at} />. In all it has {pact.left} left.
+          <Time at={pact.expires_at} />. It also has {coinsLeft(pact)}.
         </p>
       </div>
-      <div>
-        <h3>What it may do</h3>
-        <Sentences of={pact.allows.map(plainRule)} />
-      </div>
-      {pact.does_not_limit.length > 0 && (
-        <details>
-          <summary>It leaves {counted(pact.does_not_limit.length, "thing")} unlimited</summary>
-          <Sentences of={pact.does_not_limit} />
-        </details>
-      )}
+      <Rules allows={pact.allows} gaps={pact.does_not_limit} />
     </Card>
   );
 }

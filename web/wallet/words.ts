@@ -31,8 +31,8 @@ const PHRASES: Record<string, string> = {
   cancelTask: "cancel tasks",
   revokePlan: "revoke plans",
   forceCompleteStaleTask: "end stale tasks",
-  transferWithAuthorization: "that anyone can submit",
-  receiveWithAuthorization: "that only the payee can submit",
+  transferWithAuthorization: "signed transfers",
+  receiveWithAuthorization: "signed transfers that only the payee can collect",
 };
 
 /** "call escrow (postJob or fund), up to…" */

@@ -18,6 +18,7 @@ import { request } from "../../shared/http.ts";
 import { Problem } from "../../shared/problem.ts";
 import type { Job, Terms } from "../api.ts";
 import { chainNow } from "../site.ts";
+import { checkNonePending } from "./pending.ts";
 import { checkFunds, type Errand, readChain, sign, transact } from "./signing.ts";
 
 const abi = parseAbi([
@@ -43,7 +44,8 @@ type Payment = AbiParameterToPrimitiveType<typeof paymentParameter>;
 export type PlainStep =
   "release" | "cancel" | "claimRefund" | "reopen" | "forceResolve" | "finalize" | "resolveTimeout";
 
-const AUTHORIZATION_S = 600;
+/** Long enough for a transaction whose fee was too low at first. */
+const AUTHORIZATION_S = 1800;
 
 function toAbi(terms: Terms): AbiTerms {
   return { ...terms, reward: BigInt(terms.reward), fee: BigInt(terms.fee), bond: BigInt(terms.bond) };
@@ -69,6 +71,7 @@ async function pay(errand: Errand, { step, jobId, terms, payee, amount }: Order)
   );
 
   if (amount === 0n) return { validBefore: 0n, salt, signature: "0x" };
+  checkNonePending(errand.signer.address);
   await checkFunds(errand, amount);
   const signature = await sign(errand, "the payment", {
     domain: { name, version, verifyingContract: address },

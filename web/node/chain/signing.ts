@@ -12,9 +12,13 @@ import {
 } from "viem";
 import { readContract, waitForTransactionReceipt } from "viem/actions";
 import { formatAmount, showAmount } from "../../shared/amount.ts";
+import { call } from "../../shared/http.ts";
+import { pause } from "../../shared/live.ts";
 import { Problem } from "../../shared/problem.ts";
 import type { Say } from "../../shared/ui/action.tsx";
-import { type Site, untilIndexed } from "../site.ts";
+import type { Health } from "../api.ts";
+import type { Site } from "../site.ts";
+import { checkNonePending, isAwaited, type Pending, untilGivenUp, whilePending } from "./pending.ts";
 import { askWallet, type Signer, walletProblem } from "./wallets.ts";
 
 /** One thing that the user has asked for. */
@@ -32,7 +36,8 @@ export interface TypedData {
 }
 
 const RECEIPT_POLL_MS = 1000;
-const RECEIPT_WAIT_MS = 30 * 60_000;
+const RECEIPT_ROUND_MS = 30 * 60_000;
+const INDEX_POLL_MS = 300;
 
 export function wrongNetwork(site: Site, chainId: number): Problem {
   return new Problem(
@@ -75,41 +80,61 @@ export async function sign(errand: Errand, what: string, { domain, types, messag
   return askWallet(errand.signer, "eth_signTypedData_v4", [errand.signer.address, JSON.stringify(typed)]);
 }
 
-async function awaitReceipt(errand: Errand, hash: Hex): Promise<TransactionReceipt> {
+/** Through every failure to ask, since to give up would invite the user to pay again. */
+async function awaitReceipt(errand: Errand, { hash }: Pending): Promise<TransactionReceipt | "replaced"> {
   let isReplaced = false;
   const onReplaced = ({ reason }: { reason: string }): void => {
     isReplaced = reason !== "repriced";
   };
-  const receipt = await readChain(errand, (client) =>
-    waitForTransactionReceipt(client, { hash, timeout: RECEIPT_WAIT_MS, onReplaced }),
-  ).catch(() => {
-    const detail = `the transaction ${hash} was sent, but your wallet does not say what became of it`;
-    throw new Problem("NOT_CONFIRMED", detail, "look it up in your wallet before you send another");
-  });
 
-  if (isReplaced) throw new Problem("REPLACED", "your wallet cancelled or replaced the transaction", "try again");
-  return receipt;
+  for (; isAwaited(hash); await pause(RECEIPT_POLL_MS)) {
+    const waiting = readChain(errand, (client) =>
+      waitForTransactionReceipt(client, { hash, timeout: RECEIPT_ROUND_MS, onReplaced }),
+    );
+    const receipt = await Promise.race([waiting.catch(() => undefined), untilGivenUp(hash)]);
+
+    if (receipt) return isReplaced ? "replaced" : receipt;
+  }
+  const detail = `you stopped waiting for the transaction ${hash}, which may still go through`;
+  throw new Problem("NOT_CONFIRMED", detail, "look it up in your wallet before you send another");
 }
 
-/** Resolves once it has succeeded, and the node has seen it. */
+/** Until then, a job's page would show what was before. */
+async function untilIndexed(hash: Hex, block: bigint): Promise<void> {
+  for (; isAwaited(hash); await pause(INDEX_POLL_MS)) {
+    const health = await call<Health>("/health").catch(() => undefined);
+    if (health && health.indexed_block >= block) return;
+  }
+}
+
+/** Resolves once it has succeeded, and if it is the escrow's, once the node has seen it. */
+export function seeThrough(errand: Errand, sent: Pending): Promise<TransactionReceipt> {
+  return whilePending(sent, async () => {
+    errand.say("Waiting for the chain…");
+    const receipt = await awaitReceipt(errand, sent);
+
+    if (receipt === "replaced")
+      throw new Problem("REPLACED", `your wallet cancelled or replaced ${sent.what}`, "try again");
+    if (receipt.status !== "success")
+      throw new Problem("REVERTED", `${sent.what} reverted, in ${sent.hash}`, "see what has changed, and try again");
+    errand.say("It is in a block. Waiting for the node to see it…");
+    if (sent.to === errand.site.contracts.escrow) await untilIndexed(sent.hash, receipt.blockNumber);
+    return receipt;
+  });
+}
+
 export async function transact(errand: Errand, what: string, to: Address, data: Hex): Promise<TransactionReceipt> {
   const { site, signer, say } = errand;
+  const from = signer.address;
 
+  checkNonePending(from);
   await checkNetwork(errand);
   say(`Confirm ${what} in your wallet.`);
-  const call = { from: signer.address, to, data, chainId: `0x${site.chain_id.toString(16)}` };
-  const hash = await askWallet<Hex>(signer, "eth_sendTransaction", [call]);
+  const hash = await askWallet<Hex>(signer, "eth_sendTransaction", [
+    { from, to, data, chainId: `0x${site.chain_id.toString(16)}` },
+  ]);
 
-  say("Waiting for the chain…");
-  const receipt = await awaitReceipt(errand, hash);
-  if (receipt.status !== "success")
-    throw new Problem(
-      "REVERTED",
-      `the transaction ${hash} reverted`,
-      "see what has changed on this page, and try again",
-    );
-  await untilIndexed(receipt.blockNumber);
-  return receipt;
+  return seeThrough(errand, { hash, what, from, to, sentAtS: Date.now() / 1000 });
 }
 
 export function readBalance(errand: Omit<Errand, "say">): Promise<bigint> {

@@ -4,6 +4,7 @@ import type { Address } from "viem";
 import { formatAmount } from "../../shared/amount.ts";
 import { useLive } from "../../shared/live.ts";
 import { useStore } from "../../shared/store.ts";
+import { showDuration } from "../../shared/time.ts";
 import { ConfirmButton } from "../../shared/ui/action.tsx";
 import { Loaded } from "../../shared/ui/states.tsx";
 import type { Job, JobStatus } from "../api.ts";
@@ -86,6 +87,7 @@ interface MoveProps {
 
 function DisputeButton({ job, move, signer }: MoveProps): JSX.Element {
   const site = useSite();
+  const leftS = useSecondsLeft(job) ?? 0;
   const bond = useLive(`${job.job_id} ${signer.chainId}`, () => readAppealBond({ site, signer }, job));
 
   return (
@@ -97,7 +99,9 @@ function DisputeButton({ job, move, signer }: MoveProps): JSX.Element {
           question={`Dispute job ${job.job_id}?`}
           work={(say) => dispute({ site, signer, say }, job, units)}
         >
-          <p>{move.effect}</p>
+          <p>
+            {move.effect} The dispute must be on the chain within {showDuration(leftS)}.
+          </p>
           <p>
             You stake <Money of={formatAmount(units, site.token)} /> with the arbiter <Who is={job.terms.arbiter} />,
             and lose it if the ruling goes against you.

@@ -1,18 +1,19 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { Problem } from "../../shared/problem.ts";
-import { go, useRoute } from "../../shared/route.ts";
+import { useRoute } from "../../shared/route.ts";
 import { useStore } from "../../shared/store.ts";
 import type { Say } from "../../shared/ui/action.tsx";
 import { Card } from "../../shared/ui/bits.tsx";
-import { type Entries, Field, FillButton, Form } from "../../shared/ui/form.tsx";
+import { Field, FillButton } from "../../shared/ui/field.tsx";
+import { type Entries, Form } from "../../shared/ui/form.tsx";
 import { Page } from "../../shared/ui/shell.tsx";
 import { Choice } from "../../shared/ui/table.tsx";
 import { connected } from "../chain/wallets.ts";
 import { PlayButton, WalletButton } from "../connect.tsx";
 import { Who } from "../parts.tsx";
 import { type Site, useSite } from "../site.ts";
-import { takeDraft } from "./draft.ts";
+import { jobDraft } from "./draft.ts";
 import { postByHostedClient, postFromWallet } from "./posting.ts";
 
 const PAYERS: [string, string][] = [
@@ -102,13 +103,14 @@ export function NewJobPage(): JSX.Element {
   const [site, signer, { payer }] = [useSite(), useStore(connected), useRoute().query];
   const isHosted = site.trigger !== null && payer !== "wallet";
   const visit = useMemo(() => crypto.getRandomValues(new Uint32Array(4)).join(), []);
-  const { task, criteria, kind = "task", reward, fee, bond } = useMemo(takeDraft, []);
+
   const { symbol } = site.token;
 
   const submit = async (entries: Entries, say: Say): Promise<void> => {
-    if (isHosted) return go(`#/jobs/runs/${await postByHostedClient(entries, site, visit, say)}`);
+    if (isHosted)
+      return entries.leadTo(`#/jobs/runs/${await postByHostedClient(entries, site, visit, say)}`, "your job is queued");
     if (signer === null) throw new Problem("NO_WALLET", "no wallet is connected", "choose one, and post the job again");
-    go(`#/jobs/${await postFromWallet(entries, { site, signer, say })}`);
+    entries.leadTo(`#/jobs/${await postFromWallet(entries, { site, signer, say })}`, "your job is posted");
   };
 
   return (
@@ -116,40 +118,26 @@ export function NewJobPage(): JSX.Element {
       title="New job"
       lead="The reward waits in escrow until the work passes review. The task, its input and the work are public."
     >
-      <Form submit={submit}>
+      <Form submit={submit} draft={jobDraft}>
         <div class="columns">
           <Card
             title="The work"
             aside={site.players.length > 0 && <FillButton values={example()}>Fill in an example</FillButton>}
           >
-            <Field name="task" label="Task" lines={5} initial={task} help="What is to be done. Markdown works." />
-            <Field
-              name="criteria"
-              label="Criteria"
-              lines={3}
-              initial={criteria}
-              help="Optional. What the committee checks."
-            />
-            <Field name="kind" label="Kind" kind="search" initial={kind} help="Providers choose jobs by this." />
+            <Field name="task" label="Task" lines={5} help="What is to be done. Markdown works." />
+            <Field name="criteria" label="Criteria" lines={3} help="Optional. What the committee checks." />
+            <Field name="kind" label="Kind" kind="search" initial="task" help="Providers choose jobs by this." />
             <Field name="input_name" label="Input file" kind="file" help="Optional." />
           </Card>
           <div class="stack">
             <Card title="The money">
-              <Field name="reward" label={`Reward in ${symbol}`} kind="amount" initial={reward} />
+              <Field name="reward" label={`Reward in ${symbol}`} kind="amount" />
               <div class="fields">
-                <Field
-                  name="fee"
-                  label="Committee's fee"
-                  kind="amount"
-                  initial={fee}
-                  placeholder="0"
-                  help="On top, up to a fifth."
-                />
+                <Field name="fee" label="Committee's fee" kind="amount" placeholder="0" help="On top, up to a fifth." />
                 <Field
                   name="bond"
                   label="Provider's bond"
                   kind="amount"
-                  initial={bond}
                   placeholder="0"
                   help="Lost if it does not deliver."
                 />

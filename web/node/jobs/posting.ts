@@ -117,6 +117,7 @@ export async function postFromWallet(entries: Entries, errand: Errand): Promise<
     const [, name] = (isOfWindow && WINDOW_FIELDS.find(([words]) => words.test(thrown.message))) || [];
 
     if (name) entries.refuseIf(true, name, thrown.message);
+    if (thrown instanceof Problem && thrown.code === "NO_APPEALS") entries.refuseIf(true, "arbiter", thrown.message);
     throw thrown;
   });
 

@@ -29,7 +29,9 @@ function entrantsOf(job: Job, happenings: Happening[], entries: RunEntry[]): Ent
     ...lapses.flatMap(({ address }): Entrant[] =>
       address ? [{ address, result: ["bad", "Won, and did not deliver"] }] : [],
     ),
-    ...bids.map(({ agent }): Entrant => ({ address: agent, result: ["plain", "Bid, and lost"] })),
+    ...bids.map(
+      ({ agent }): Entrant => ({ address: agent, result: ["plain", job.provider ? "Bid, and lost" : "Sealed a bid"] }),
+    ),
     ...job.declines.map(
       ({ provider, reason }): Entrant => ({ address: provider, result: ["plain", "Declined"], detail: reason }),
     ),

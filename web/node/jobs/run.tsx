@@ -4,17 +4,19 @@ import { useEffect } from "preact/hooks";
 import { call } from "../../shared/http.ts";
 import { useLive } from "../../shared/live.ts";
 import { sentence } from "../../shared/problem.ts";
-import { href, replace } from "../../shared/route.ts";
+import { go, replace } from "../../shared/route.ts";
+import { ActionButton, ActionState, useAction } from "../../shared/ui/action.tsx";
 import { Card } from "../../shared/ui/bits.tsx";
 import { Markdown } from "../../shared/ui/markdown.tsx";
 import { Page } from "../../shared/ui/shell.tsx";
 import { Busy, Loaded } from "../../shared/ui/states.tsx";
 import type { Run } from "../api.ts";
-import { leaveDraft } from "./draft.ts";
+import { redraft } from "./draft.ts";
 
 const RUN_INTERVAL_MS = 700;
 
 function Progress({ status, entries, request }: Run): JSX.Element {
+  const action = useAction();
   const reasons = entries.findLast((entry) => entry.reasons)?.reasons;
 
   if (status !== "declined" && status !== "failed")
@@ -38,11 +40,14 @@ function Progress({ status, entries, request }: Run): JSX.Element {
         </strong>{" "}
         {reasons && <bdi>{sentence(reasons)}</bdi>}
       </p>
-      <p>
-        <a href={href("/jobs/new")} onClick={() => request && leaveDraft(request)}>
-          Change it, or pay for it from your own wallet
-        </a>
-      </p>
+      {request && (
+        <div class="buttons">
+          <ActionButton of={action} work={() => redraft(request).then(() => go("#/jobs/new"))}>
+            Change it, or pay for it yourself
+          </ActionButton>
+        </div>
+      )}
+      <ActionState of={action} />
     </>
   );
 }

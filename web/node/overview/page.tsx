@@ -1,12 +1,13 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { parseAddresses } from "../../shared/address.ts";
+import { PAYERS_MAX, parseAddresses } from "../../shared/address.ts";
 import { call } from "../../shared/http.ts";
 import { useLive } from "../../shared/live.ts";
 import { go, hrefWith, useRoute } from "../../shared/route.ts";
 import { Dialog } from "../../shared/ui/action.tsx";
 import { Card, counted, Fact, Figures } from "../../shared/ui/bits.tsx";
-import { Field, Form } from "../../shared/ui/form.tsx";
+import { Field } from "../../shared/ui/field.tsx";
+import { Form } from "../../shared/ui/form.tsx";
 import { Page } from "../../shared/ui/shell.tsx";
 import { Loaded } from "../../shared/ui/states.tsx";
 import { Choice } from "../../shared/ui/table.tsx";
@@ -16,7 +17,6 @@ import { Activity } from "./activity.tsx";
 import { SpendingChart } from "./chart.tsx";
 import { Waiting } from "./waiting.tsx";
 
-const PAYERS_MAX = 64;
 const RANGES: [string, string][] = [
   ["1h", "Hour"],
   ["24h", "Day"],
@@ -99,7 +99,7 @@ export function OverviewPage(): JSX.Element {
 
   return (
     <Page title="Overview" lead={`The jobs and tasks of ${whose}.`} actions={actions}>
-      <Waiting />
+      <Waiting payers={payers} />
       <Figures>
         {total("In escrow", live.data?.in_escrow)}
         {total("Paid", live.data?.paid)}

@@ -1,6 +1,7 @@
-// What the wallet's owner, or the connected account, has to decide.
+// What the wallet's owner, the connected account or the chosen accounts have to decide.
 import type { JSX } from "preact";
 import type { Address } from "viem";
+import { PAYERS_MAX } from "../../shared/address.ts";
 import { call } from "../../shared/http.ts";
 import { useLive } from "../../shared/live.ts";
 import { useStore } from "../../shared/store.ts";
@@ -21,19 +22,20 @@ interface Matter {
 /** Of each sort. */
 const MATTERS_MAX = 10;
 
-async function findJobMatters(site: Site, you: Address): Promise<Matter[]> {
+async function findJobMatters(site: Site, yours: string[]): Promise<Matter[]> {
+  const parties = yours.join(",");
   const find = async (query: Record<string, string | number>): Promise<Job[]> =>
-    (await call<JobPage>("/marketplace/jobs", { query: { ...query, limit: MATTERS_MAX } })).jobs;
-  const [delivered, judged, lost, due] = await Promise.all([
-    find({ client: you, status: "Submitted" }),
-    find({ client: you, status: "Resolved" }),
-    find({ provider: you, status: "Resolved" }),
-    find({ client: you, due_by: chainNow(site) }),
+    (await call<JobPage>("/marketplace/jobs", { query: { ...query, parties, limit: MATTERS_MAX } })).jobs;
+  const [delivered, judged, due] = await Promise.all([
+    find({ status: "Submitted" }),
+    find({ status: "Resolved" }),
+    find({ due_by: chainNow(site) }),
   ]);
+  const isYours = (address: Address | null): boolean => address !== null && yours.includes(address.toLowerCase());
   const sorts: [Job[], string][] = [
-    [due, "is overdue, and its money waits for you to move it on"],
-    [[...judged, ...lost].filter((job) => loserOf(job) === you), "can be disputed for a while"],
-    [delivered, "has been delivered, for you to look at"],
+    [due, "is overdue, and its money waits for someone to move it on"],
+    [judged.filter((job) => isYours(loserOf(job))), "can be disputed for a while"],
+    [delivered.filter((job) => isYours(job.client)), "has been delivered, for you to look at"],
   ];
   const matters = sorts.flatMap(([jobs, state]) =>
     jobs.map((job) => ({ href: `#/jobs/${job.job_id}`, title: `Job ${job.job_id} ${state}`, detail: summaryOf(job) })),
@@ -54,9 +56,11 @@ async function findPlans(token: string): Promise<Matter[]> {
     }));
 }
 
-export function Waiting(): JSX.Element | null {
+/** `payers` are the owner's agents, as the URL has them. */
+export function Waiting({ payers = "" }: { payers?: string }): JSX.Element | null {
   const [site, you, token] = [useSite(), useStore(connected)?.address, useAccess()];
-  const jobs = useLive(`${you}`, async () => (you ? findJobMatters(site, you) : []));
+  const yours = [...new Set(`${you ?? ""},${payers}`.toLowerCase().split(","))].filter(Boolean).slice(0, PAYERS_MAX);
+  const jobs = useLive(yours.join(), async () => (yours.length > 0 ? findJobMatters(site, yours) : []));
   const plans = useLive(`${token}`, async () => (token ? findPlans(token) : []));
   const held: Matter = {
     href: `${site.wallet_url}/`,

@@ -2,17 +2,21 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import examplePlan from "../../../examples/plans/report.json" with { type: "json" };
 import { formatAmount, parseAmount } from "../../shared/amount.ts";
+import { Draft } from "../../shared/draft.ts";
 import { isRecord, Problem, toProblem } from "../../shared/problem.ts";
-import { go, useRoute } from "../../shared/route.ts";
+import { useRoute } from "../../shared/route.ts";
 import type { Say } from "../../shared/ui/action.tsx";
 import { Card } from "../../shared/ui/bits.tsx";
-import { type Entries, Field, FillButton, Form } from "../../shared/ui/form.tsx";
+import { Field, FillButton } from "../../shared/ui/field.tsx";
+import { type Entries, Form } from "../../shared/ui/form.tsx";
 import { Choice } from "../../shared/ui/table.tsx";
 import type { Orchestrator, Task } from "../api.ts";
 import type { Signer } from "../chain/wallets.ts";
 import { useSite } from "../site.ts";
 import { askAs } from "./access.ts";
 import { readPlan } from "./plan.ts";
+
+const draft = new Draft("task");
 
 const FORMS: [string, string][] = [
   ["words", "In words"],
@@ -63,12 +67,12 @@ export function NewTask({
         "the node planned for another budget than yours",
         "do not sign anything from this node",
       );
-    go(`#/tasks/${task.task_id}`);
+    entries.leadTo(`#/tasks/${task.task_id}`, "your plan is ready to be signed");
   };
 
   return (
     <Card title="New task" aside={orchestrator.has_brain && <Choice name="form" of={FORMS} />}>
-      <Form submit={submit}>
+      <Form submit={submit} draft={draft}>
         {isInWords ? (
           <Field
             key="task"

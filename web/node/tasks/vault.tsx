@@ -3,16 +3,25 @@ import type { JSX } from "preact";
 import { formatAmount, parseAmount, showAmount } from "../../shared/amount.ts";
 import { call } from "../../shared/http.ts";
 import { type Live, useLive } from "../../shared/live.ts";
+import { announce } from "../../shared/notices.ts";
+import { useRoute } from "../../shared/route.ts";
 import { ConfirmButton, type Say } from "../../shared/ui/action.tsx";
 import { Card, Fact, Facts } from "../../shared/ui/bits.tsx";
-import { type Entries, Field, Form } from "../../shared/ui/form.tsx";
+import { Field } from "../../shared/ui/field.tsx";
+import { type Entries, Form } from "../../shared/ui/form.tsx";
 import { Loaded } from "../../shared/ui/states.tsx";
+import { Choice } from "../../shared/ui/table.tsx";
 import type { Orchestrator, VaultAccount } from "../api.ts";
 import { readBalance } from "../chain/signing.ts";
 import { deposit, registerOrchestrator, withdraw } from "../chain/vault.ts";
 import type { Signer } from "../chain/wallets.ts";
 import { Money, Who } from "../parts.tsx";
 import { useSite } from "../site.ts";
+
+const DIRECTIONS: [string, string][] = [
+  ["in", "Put in"],
+  ["out", "Take out"],
+];
 
 export function useVaultAccount({ address }: Signer): Live<VaultAccount> {
   return useLive(address, () => call<VaultAccount>(`/vault/${address}`));
@@ -41,11 +50,11 @@ export function RegisterNotice({ signer, orchestrator }: { signer: Signer; orche
 export function VaultCard({ signer, live }: { signer: Signer; live: Live<VaultAccount> }): JSX.Element {
   const site = useSite();
   const { token } = site;
+  const isDeposit = useRoute().query.move !== "out";
   const balance = useLive(`${signer.address} ${signer.chainId}`, () => readBalance({ site, signer }));
 
   const move = async (entries: Entries, say: Say, { available }: VaultAccount): Promise<void> => {
     const amount = entries.required("amount", (text) => parseAmount(text, token));
-    const isDeposit = entries.text("direction") === "deposit";
 
     entries.refuseIf(amount === 0n, "amount", "it must be more than zero");
     entries.refuseIf(
@@ -56,10 +65,13 @@ export function VaultCard({ signer, live }: { signer: Signer; live: Live<VaultAc
     entries.check();
     await (isDeposit ? deposit : withdraw)({ site, signer, say }, amount);
     entries.form.reset();
+    announce(
+      `you have ${isDeposit ? "deposited" : "withdrawn"} ${showAmount(formatAmount(amount, token))} ${token.symbol}`,
+    );
   };
 
   return (
-    <Card title="Your vault">
+    <Card title="Your vault" aside={<Choice name="move" of={DIRECTIONS} />}>
       <Loaded live={live}>
         {(account) => (
           <>
@@ -81,14 +93,9 @@ export function VaultCard({ signer, live }: { signer: Signer; live: Live<VaultAc
             </Facts>
             <Form class="inline" submit={(entries, say) => move(entries, say, account)}>
               <Field name="amount" label={`Amount in ${token.symbol}`} kind="amount" />
-              <div class="buttons">
-                <button type="submit" class="button" name="direction" value="deposit">
-                  Deposit
-                </button>
-                <button type="submit" class="button" name="direction" value="withdraw">
-                  Withdraw
-                </button>
-              </div>
+              <button type="submit" class="button">
+                {isDeposit ? "Deposit" : "Withdraw"}
+              </button>
             </Form>
           </>
         )}

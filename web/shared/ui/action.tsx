@@ -2,6 +2,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { refresh } from "../live.ts";
+import { announceProblem } from "../notices.ts";
 import { type Problem, toProblem } from "../problem.ts";
 import type { Parent } from "./bits.tsx";
 import { Busy, ProblemNote } from "./states.tsx";
@@ -17,19 +18,35 @@ export interface Action {
   problem?: Problem;
 }
 
+/** A button often goes once it has done its work, and the keyboard's place would go with it. */
+function keepFocus(): void {
+  if (document.activeElement === document.body) document.querySelector("main")?.focus({ preventScroll: true });
+}
+
 export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, "run">>({});
   const isRunning = useRef(false);
+  const life = useRef({ hasRun: false, isGone: false }).current;
+
+  useEffect(
+    () => () => {
+      life.isGone = true;
+      if (life.hasRun) setTimeout(keepFocus);
+    },
+    [life],
+  );
 
   const run = async (work: Work): Promise<void> => {
     if (isRunning.current) return;
     isRunning.current = true;
+    life.hasRun = true;
     setState({ progress: "Working…" });
     try {
       await work((progress) => setState({ progress }));
       setState({});
     } catch (thrown) {
-      setState({ problem: toProblem(thrown) });
+      if (life.isGone) announceProblem(toProblem(thrown));
+      else setState({ problem: toProblem(thrown) });
     } finally {
       isRunning.current = false;
       refresh();

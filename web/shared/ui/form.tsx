@@ -1,24 +1,24 @@
 // Forms that keep what was typed, and show each problem beside its field.
-import { type ComponentChildren, createContext, type JSX } from "preact";
-import { useContext, useId, useState } from "preact/hooks";
+import { createContext, type JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Draft } from "../draft.ts";
+import { announce } from "../notices.ts";
 import { Problem, sentence, toProblem } from "../problem.ts";
+import { go } from "../route.ts";
 import { ActionState, type Say, useAction } from "./action.tsx";
 import type { Parent } from "./bits.tsx";
 
 type Faults = Record<string, string>;
 
-const FormFaults = createContext<Faults>({});
+export const FormState = createContext<{ faults: Faults; draft?: Draft }>({ faults: {} });
 
 /** Reads a form's fields, and gathers what is wrong with them. */
 export class Entries {
   readonly faults: Faults = {};
   readonly #data: FormData;
 
-  constructor(
-    readonly form: HTMLFormElement,
-    submitter: HTMLElement | null,
-  ) {
-    this.#data = new FormData(form, submitter);
+  constructor(readonly form: HTMLFormElement) {
+    this.#data = new FormData(form);
   }
 
   text(name: string): string {
@@ -56,6 +56,12 @@ export class Entries {
     if (Object.keys(this.faults).length > 0) throw new Problem("BAD_FIELD", "some fields need a change");
   }
 
+  /** Goes to what the form has made; or, if the user has gone elsewhere meanwhile, only tells of it. */
+  leadTo(href: string, news: string): void {
+    if (this.form.isConnected) go(href);
+    else announce(news, href);
+  }
+
   /** A service begins a detail with the name of the field at fault. */
   adopt({ message, hint }: Problem): void {
     const [, name = "", fault] = /^(\w+)\S*: (.*)$/s.exec(message) ?? [];
@@ -72,20 +78,25 @@ function focusFirstFault({ form, faults }: Entries): void {
 
 interface FormProps extends Parent {
   class?: string;
+  /** It is emptied once what it held has been submitted. */
+  draft?: Draft;
   submit: (entries: Entries, say: Say) => Promise<void> | void;
 }
 
-export function Form({ submit, children, ...rest }: FormProps): JSX.Element {
+export function Form({ submit, draft, children, ...rest }: FormProps): JSX.Element {
   const [faults, setFaults] = useState<Faults>({});
   const action = useAction();
 
   const send = async (entries: Entries, say: Say): Promise<void> => {
+    const submitted = JSON.stringify(draft?.values);
+
     setFaults({});
     try {
       await submit(entries, say);
+      if (draft && JSON.stringify(draft.values) === submitted) draft.values = {};
     } catch (thrown) {
       entries.adopt(toProblem(thrown));
-      if (Object.keys(entries.faults).length === 0) throw thrown;
+      if (Object.keys(entries.faults).length === 0 || !entries.form.isConnected) throw thrown;
       setFaults(entries.faults);
       focusFirstFault(entries);
     }
@@ -94,87 +105,19 @@ export function Form({ submit, children, ...rest }: FormProps): JSX.Element {
     <form
       class={rest.class ?? "stack"}
       noValidate
+      onInput={({ target }) => {
+        const { name, type, value, files } = target as HTMLInputElement;
+        if (draft && type !== "password") draft.values = { ...draft.values, [name]: files?.[0] ?? value };
+      }}
       onSubmit={(event) => {
-        const entries = new Entries(event.currentTarget, event.submitter);
+        const entries = new Entries(event.currentTarget);
 
         event.preventDefault();
         void action.run((say) => send(entries, say));
       }}
     >
-      <FormFaults.Provider value={faults}>{children}</FormFaults.Provider>
+      <FormState.Provider value={{ faults, draft }}>{children}</FormState.Provider>
       <ActionState of={action} />
     </form>
-  );
-}
-
-interface FieldProps {
-  name: string;
-  label: string;
-  help?: ComponentChildren;
-  initial?: string;
-  placeholder?: string;
-  kind?: "amount" | "code" | "file" | "password" | "search";
-  /** Makes it a text area. */
-  lines?: number;
-  /** Makes it a menu. */
-  options?: [value: string, label: string][];
-}
-
-export function Field({ name, label, help, initial, placeholder, kind, lines, options }: FieldProps): JSX.Element {
-  const fault = useContext(FormFaults)[name];
-  const id = useId();
-  const common = { id, name, "aria-invalid": fault !== undefined, "aria-describedby": `${id}-notes` };
-  const typed = { ...common, defaultValue: initial, placeholder, class: kind, spellcheck: kind === undefined };
-
-  return (
-    <div class="field">
-      <label for={id}>{label}</label>
-      {options ? (
-        <select {...common}>
-          {options.map(([value, text]) => (
-            <option key={value} value={value} selected={value === initial ? true : undefined}>
-              {text}
-            </option>
-          ))}
-        </select>
-      ) : lines ? (
-        <textarea {...typed} rows={lines} />
-      ) : kind === "file" ? (
-        <input {...common} type="file" />
-      ) : kind === "password" ? (
-        <input {...common} type="password" autocomplete="off" />
-      ) : (
-        <input {...typed} type="text" inputMode={kind === "amount" ? "decimal" : "text"} autocomplete="off" />
-      )}
-      <div id={`${id}-notes`}>
-        {fault && (
-          <p class="fault" role="alert">
-            {sentence(fault)}
-          </p>
-        )}
-        {help && <p class="help">{help}</p>}
-      </div>
-    </div>
-  );
-}
-
-/** A button that types into its form. */
-export function FillButton({ values, children }: Parent & { values: Record<string, string | File> }): JSX.Element {
-  const fill = (form: HTMLFormElement | null): void => {
-    for (const [name, value] of Object.entries(values)) {
-      const field = form?.querySelector<HTMLInputElement>(`[name="${name}"]`);
-
-      if (field && typeof value === "string") field.value = value;
-      if (field && value instanceof File) {
-        const transfer = new DataTransfer();
-        transfer.items.add(value);
-        field.files = transfer.files;
-      }
-    }
-  };
-  return (
-    <button type="button" class="button" onClick={(event) => fill(event.currentTarget.form)}>
-      {children}
-    </button>
   );
 }

@@ -7,6 +7,14 @@ import { useMemo } from "preact/hooks";
 /** Longer text is shown as it is, since a crafted one can take the lexer quadratic time. */
 const MARKDOWN_CHARACTERS_MAX = 16_000;
 
+/** The lexer pads each row of a table to the header's width, so a short text could ask for millions of cells. */
+const CELLS_MAX = 5000;
+
+function mostCells(text: string): number {
+  const cellsOf = (lines: string[]): number => lines.length * Math.max(...lines.map((line) => line.split("|").length));
+  return text.split(/\n[ \t]*\n/).reduce((sum, block) => sum + cellsOf(block.split("\n")), 0);
+}
+
 function all(tokens: Token[] = []): ComponentChild[] {
   return tokens.map((token) => one(token as MarkedToken));
 }
@@ -53,9 +61,12 @@ function one(token: MarkedToken): ComponentChild {
   }
 }
 
-function draw(text: string): ComponentChild {
+function draw(written: string): ComponentChild {
+  const text = written.replace(/\r\n?/g, "\n");
+
   try {
-    if (text.length <= MARKDOWN_CHARACTERS_MAX) return all(Lexer.lex(text, { gfm: true, breaks: true }));
+    if (text.length <= MARKDOWN_CHARACTERS_MAX && mostCells(text) <= CELLS_MAX)
+      return all(Lexer.lex(text, { gfm: true, breaks: true }));
   } catch {
     // It is nested deeper than the stack.
   }

@@ -2,6 +2,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import { isReachable } from "../http.ts";
+import { dismiss, dismissSeen, notices as lateNotices, type Notice } from "../notices.ts";
 import { toProblem } from "../problem.ts";
 import { useRoute } from "../route.ts";
 import { useStore } from "../store.ts";
@@ -19,6 +20,30 @@ export interface Destination {
 export function Boundary({ children }: Parent): ComponentChildren {
   const [thrown] = useErrorBoundary();
   return thrown ? <ProblemNote problem={toProblem(thrown)} /> : children;
+}
+
+function LateNotice({ notice }: { notice: Notice }): JSX.Element {
+  return (
+    <div class="buttons">
+      <div class="grow">
+        {"problem" in notice ? (
+          <ProblemNote problem={notice.problem} />
+        ) : (
+          <p class="note good" role="status">
+            {notice.text}{" "}
+            {notice.href && (
+              <a href={notice.href} onClick={() => dismiss(notice)}>
+                See it
+              </a>
+            )}
+          </p>
+        )}
+      </div>
+      <button type="button" class="button" onClick={() => dismiss(notice)}>
+        Dismiss
+      </button>
+    </div>
+  );
 }
 
 interface ShellProps extends Parent {
@@ -39,6 +64,7 @@ export function Shell({ service, destinations, account, notices, children }: She
     lastPath.current = path;
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
+    dismissSeen();
   }, [path]);
   return (
     <>
@@ -66,6 +92,9 @@ export function Shell({ service, destinations, account, notices, children }: She
           </p>
         )}
         {notices}
+        {useStore(lateNotices).map((notice) => (
+          <LateNotice key={notice} notice={notice} />
+        ))}
         <Boundary key={path}>{children}</Boundary>
       </main>
     </>
