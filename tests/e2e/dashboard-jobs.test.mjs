@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { extensionOn, MARKUP, openTab, startBrowser } from "../support/browser.mjs";
+import { extensionOn, MARKUP, openTab, startBrowser, visitor } from "../support/browser.mjs";
 import { startDev } from "../support/dev.mjs";
 import { EVALUATORS, marketOn, WORK } from "../support/market.mjs";
 import { json, scratchFile, until } from "../support/tallyrod.mjs";
@@ -12,11 +12,7 @@ const market = marketOn(dev);
 const home = dev.info.node_url;
 after(() => Promise.all([browser.close(), dev.stop()]));
 
-async function visit(t, path, options) {
-  const tab = await openTab(t, browser, options);
-  await tab.page.goto(`${home}/#${path}`);
-  return tab;
-}
+const visit = visitor(browser, home);
 const seeStatus = (tab, status) => tab.see(status, tab.page.locator("h1 + [role=status]"));
 
 test("with nothing on the chain each view says so, and the first load is small and all the node's own", async (t) => {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { encodeAbiParameters, keccak256, parseAbiParameters, toBytes } from "viem";
-import { extensionOn, MARKUP, openTab, startBrowser } from "../support/browser.mjs";
+import { extensionOn, MARKUP, startBrowser, visitor } from "../support/browser.mjs";
 import { startDev } from "../support/dev.mjs";
 import { balanced, csv, predictions } from "../support/evidence.mjs";
 import { json, scratchFile, until } from "../support/tallyrod.mjs";
@@ -14,11 +14,7 @@ const desk = deskOn(dev);
 const home = dev.info.node_url;
 after(() => Promise.all([browser.close(), dev.stop()]));
 
-async function visit(t, path, options) {
-  const tab = await openTab(t, browser, options);
-  await tab.page.goto(`${home}/#${path}`);
-  return tab;
-}
+const visit = visitor(browser, home);
 
 async function signInAsUser(t, options) {
   const tab = await visit(t, "/tasks", options);

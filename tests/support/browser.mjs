@@ -113,6 +113,14 @@ export async function openTab(t, browser, { allowed, prepare } = {}) {
   return tab;
 }
 
+/** Gives a function that opens a tab at one of that node's views. */
+export const visitor = (browser, home) => async (t, path, options) => {
+  const tab = await openTab(t, browser, options);
+
+  await tab.page.goto(`${home}/#${path}`);
+  return tab;
+};
+
 function announce() {
   const listeners = new Map();
   const provider = {

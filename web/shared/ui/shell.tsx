@@ -24,7 +24,7 @@ export function Boundary({ children }: Parent): ComponentChildren {
 
 function LateNotice({ notice }: { notice: Notice }): JSX.Element {
   return (
-    <div class="buttons">
+    <div class="buttons late">
       <div class="grow">
         {"problem" in notice ? (
           <ProblemNote problem={notice.problem} />
