@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(tallyrod VERSION 0.1.0 LANGUAGES C)
 
 option(TALLYROD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer (needs clang)" OFF)
+option(TALLYROD_THREAD_SANITIZE "With TALLYROD_SANITIZE: use ThreadSanitizer in their place" OFF)
 option(TALLYROD_TESTS "Build the tests (needs cmocka)" ${TALLYROD_SANITIZE})
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -42,7 +43,15 @@ target_link_libraries(tallyrod PRIVATE tallyrod_cli)
 add_dependencies(tallyrod foundry_links)
 
 include(cmake/sandbox.cmake)
+include(cmake/library.cmake)
+if(NOT TALLYROD_SANITIZE)
+    include(cmake/install.cmake)
+endif()
 
 if(TALLYROD_TESTS)
     add_subdirectory(tests)
 endif()
+
+# For the fault run, which uses the release build.
+add_library(failing_disk MODULE EXCLUDE_FROM_ALL tests/faults/disk.c)
+set_target_properties(failing_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -22,14 +22,20 @@ if(TALLYROD_SANITIZE)
     endif()
     # Above -O1 the optimiser deletes some of the very accesses that the sanitisers should report.
     set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O1 -g")
-    add_compile_definitions(TALLYROD_SANITIZE)
-    # fuzzer-no-link gives libFuzzer coverage of the libraries, and not just of its own entry point.
-    add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -fno-omit-frame-pointer)
-    add_link_options(-fsanitize=address,undefined)
+    if(TALLYROD_THREAD_SANITIZE)
+        add_compile_options(-fsanitize=thread -fno-omit-frame-pointer)
+        add_link_options(-fsanitize=thread)
+    else()
+        add_compile_definitions(TALLYROD_SANITIZE)
+        # fuzzer-no-link gives libFuzzer coverage of the libraries, and not just of its own entry point.
+        add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+                            -fno-omit-frame-pointer)
+        add_link_options(-fsanitize=address,undefined)
+    endif()
 else()
     check_pie_supported()
     set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-    add_compile_options(-fstack-protector-strong)
+    add_compile_options(-fstack-protector-strong -ffunction-sections -fdata-sections -fno-semantic-interposition)
     # Some distributions define _FORTIFY_SOURCE already, and it works only in optimised code.
     add_compile_options("$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
     # Which of these exist depends on the processor.

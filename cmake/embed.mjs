@@ -7,12 +7,13 @@ import { parseArgs } from "node:util";
 const BYTES_PER_LINE = 24;
 
 function contractFiles(artifacts, name) {
-  const { abi, bytecode } = JSON.parse(readFileSync(`${artifacts}/${name}.sol/${name}.json`, "utf8"));
+  const { abi, bytecode, deployedBytecode } = JSON.parse(readFileSync(`${artifacts}/${name}.sol/${name}.json`, "utf8"));
   // Buffer.from would stop in silence at the placeholder of a library that is not linked.
   if (!/^0x([0-9a-f]{2})+$/.test(bytecode.object)) throw new Error(`${name} has no bytecode that can be deployed`);
   return [
     { name: `contracts/${name}.abi`, data: Buffer.from(JSON.stringify(abi)) },
     { name: `contracts/${name}.bin`, data: Buffer.from(bytecode.object.slice(2), "hex") },
+    { name: `contracts/${name}.runtime`, data: Buffer.from(deployedBytecode.object.slice(2), "hex") },
   ];
 }
 

@@ -4,7 +4,7 @@ set(EMBEDDED_CONTRACTS Channel Escrow IdentityRegistry PanelArbiter ReputationRe
 
 file(GLOB_RECURSE solidity CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/contracts/src/*.sol)
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples/*)
-list(FILTER files EXCLUDE REGEX "^examples/evidence/")
+list(FILTER files EXCLUDE REGEX "^examples/(evidence|agents)/")
 list(APPEND files src/node/openapi.json)
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE file_paths)
 list(TRANSFORM EMBEDDED_CONTRACTS PREPEND --contract= OUTPUT_VARIABLE contract_flags)

@@ -2,8 +2,9 @@
 
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/*)
 foreach(entry IN LISTS entries)
-    # src/sandbox is a program apart, which sandbox.cmake links with nothing but base and wasm.
-    if(NOT entry IN_LIST FOLDERS AND NOT entry STREQUAL "sandbox" AND NOT entry MATCHES "^\\.")
+    # src/sandbox is a program apart, which sandbox.cmake links with nothing but base and wasm. src/library is
+    # above every layer.
+    if(NOT entry IN_LIST FOLDERS AND NOT entry MATCHES "^(sandbox|library)$" AND NOT entry MATCHES "^\\.")
         message(FATAL_ERROR "src/${entry} has no layer: give it a place in FOLDERS, in cmake/layers.cmake")
     endif()
 endforeach()

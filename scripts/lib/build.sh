@@ -1,15 +1,29 @@
 # shellcheck shell=bash
-# The two builds: release in build/, and sanitised in build/sanitize/. Both are silent when there is nothing to do.
+# The builds: release in build/, sanitised in build/sanitize/, and with ThreadSanitizer in build/threads/. Each is silent
+# when there is nothing to do.
 
 source "$ROOT/scripts/lib/wasmtime.sh"
 
+# usage: build_release [TARGET], for one more than the usual.
 build_release() {
-    with_build_lock build_in "$ROOT/build" all -DCMAKE_BUILD_TYPE=Release
+    with_build_lock build_in "$ROOT/build" "all ${1:-}" -DCMAKE_BUILD_TYPE=Release
 }
 
 # usage: build_sanitized TARGET...
 build_sanitized() {
     with_build_lock build_in "$ROOT/build/sanitize" "$*" -DCMAKE_C_COMPILER=clang -DTALLYROD_SANITIZE=ON
+}
+
+build_for_races() {
+    with_build_lock build_in "$ROOT/build/threads" tallyrod -DCMAKE_C_COMPILER=clang -DTALLYROD_SANITIZE=ON \
+        -DTALLYROD_THREAD_SANITIZE=ON -DTALLYROD_TESTS=OFF
+}
+
+build_packages() {
+    build_release
+    rm -rf "$ROOT/build/dist"
+    with_build_lock quietly cpack --config "$ROOT/build/CPackConfig.cmake"
+    rm -rf "$ROOT/build/dist/_CPack_Packages"
 }
 
 # The artifacts in build/contracts, which the JavaScript tests and benchmarks read.

@@ -27,3 +27,30 @@ provide_schemathesis() {
     mkdir -p "$ROOT/build"
     ln -sf "$PYTHON_PACKAGES/schemathesis-$SCHEMATHESIS_VERSION/bin/schemathesis" "$ROOT/build/schemathesis"
 }
+
+# usage: provide_python_set NAME REQUIREMENT...
+# Several packages in one environment, which is left at build/NAME.
+provide_python_set() {
+    local folder
+    folder=$PYTHON_PACKAGES/$1-$(sha256sum <<<"${*:2}" | cut -c 1-12)
+
+    if [[ ! -e $folder/complete ]] || ! "$folder/bin/python" -c '' &>/dev/null; then
+        say "These are missing, and are being put in $folder: ${*:2}"
+        quietly python3 -m venv --clear "$folder" || die "Python could not make a virtual environment"
+        quietly "$folder/bin/pip" install "${@:2}" || die "pip could not install: ${*:2}"
+        touch "$folder/complete"
+    fi
+    mkdir -p "$ROOT/build"
+    ln -sfn "$folder" "$ROOT/build/$1"
+}
+
+# What examples/agents/agent.py uses, its linters, and Prometheus's own parser.
+provide_python_clients() {
+    local requirements
+    mapfile -t requirements <"$ROOT/examples/agents/requirements.txt"
+    provide_python_set python "${requirements[@]}" mypy==2.5.0 ruff==0.17.8 prometheus_client==0.27.0
+}
+
+provide_slither() {
+    provide_python_set slither slither-analyzer==0.11.6
+}

@@ -64,6 +64,7 @@ needs_libraries() {
     need libmicrohttpd-dev pkg-config --exists libmicrohttpd
     need libcurl4-openssl-dev pkg-config --exists libcurl
     need libsqlite3-dev pkg-config --exists sqlite3
+    need libpq-dev pkg-config --exists libpq
     need libgmp-dev pkg-config --exists gmp
     needs_wasmtime
 }
@@ -71,6 +72,29 @@ needs_libraries() {
 needs_release() {
     needs_libraries
     need gcc have cc
+}
+
+needs_packaging() {
+    need dpkg-dev have dpkg-shlibdeps
+    need file have file
+}
+
+# To check what the packages hold.
+needs_package_checks() {
+    need git have git
+    need man-db have man
+    need systemd have systemd-analyze
+    need zsh have zsh
+    need fish have fish
+}
+
+# The tests start a server of their own, so Debian's need not run.
+needs_postgres() {
+    need postgresql compgen -G '/usr/lib/postgresql/*/bin/initdb'
+}
+
+needs_certificates() {
+    need openssl have openssl
 }
 
 needs_examples() {

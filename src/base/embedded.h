@@ -9,6 +9,7 @@
  *
  *     contracts/Escrow.abi     a contract's ABI, as compact JSON
  *     contracts/Escrow.bin     its creation bytecode, raw
+ *     contracts/Escrow.runtime the code that it leaves, with zeros for its immutables
  *     examples/...             any file in that folder, by its path
  *     src/node/openapi.json
  *     web/node.js              what cmake/bundle.mjs makes; and with .gz added, the same compressed

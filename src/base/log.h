@@ -3,6 +3,25 @@
 #define TALLYROD_BASE_LOG_H
 
 #include "base/error.h"
+#include <stdint.h>
+
+/* From here on each line is a JSON object. Call it before any thread starts. */
+void log_use_json(void);
+/* The calling thread's lines name this request, or for NULL none. The text must last until the next call. */
+void log_set_request(const char *id);
+
+/* A line for a request that was answered, in JSON alone. */
+struct logged_request {
+    const char *id;
+    const char *method;
+    const char *route;
+    unsigned status_code;
+    int64_t duration_ms;
+};
+
+void log_request(struct logged_request request);
+/* The last line of a command that has failed. False, with nothing written, unless lines are JSON. */
+bool log_fatal(const struct error *error);
 
 /* A service's record, with the time and level. */
 void log_info(const char *format, ...) PRINTF(1);

@@ -12,12 +12,21 @@
 
 #include "base/clock.h"
 
+/* Nothing else uses it, and it does no harm before it is blocked. */
+enum { LATE_SIGNAL = SIGURG };
+
+static _Thread_local bool is_late;
+
 static sigset_t stop_signals(void)
 {
     struct sigaction hangup;
     sigset_t signals;
 
     sigemptyset(&signals);
+    if (is_late) {
+        sigaddset(&signals, LATE_SIGNAL);
+        return signals;
+    }
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
     /* A blocked signal becomes pending even if it is ignored, which would defeat nohup. */
@@ -38,6 +47,8 @@ bool stop_requested(void)
     sigset_t pending;
 
     INVARIANT(sigpending(&pending) == 0);
+    if (is_late)
+        return sigismember(&pending, LATE_SIGNAL);
     return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP);
 }
 
@@ -69,17 +80,35 @@ void stop_thread(pthread_t thread)
     (void)pthread_kill(thread, SIGTERM);
 }
 
+void stop_late(void)
+{
+    is_late = true;
+    stop_on_signals();
+}
+
+bool stop_is_late(void)
+{
+    return is_late;
+}
+
+void stop_late_thread(pthread_t thread)
+{
+    (void)pthread_kill(thread, LATE_SIGNAL);
+}
+
 struct outing {
     struct timed_work work;
     struct error *error;
     enum status status;
     int done_fd;
+    bool is_late;
 };
 
 static void *go_out(void *context)
 {
     struct outing *outing = context;
 
+    is_late = outing->is_late;
     outing->status = outing->work.run(outing->work.context, outing->error);
     INVARIANT(eventfd_write(outing->done_fd, 1) == 0);
     return NULL;
@@ -101,7 +130,7 @@ static bool ends_in_time(int done_fd, int64_t limit_s)
 
 enum status stop_after(int64_t limit_s, struct timed_work work, struct error *error)
 {
-    struct outing outing = {work, error, OK, eventfd(0, EFD_CLOEXEC)};
+    struct outing outing = {work, error, OK, eventfd(0, EFD_CLOEXEC), is_late};
     pthread_t thread;
 
     if (outing.done_fd < 0)
@@ -109,7 +138,7 @@ enum status stop_after(int64_t limit_s, struct timed_work work, struct error *er
 
     int failure = pthread_create(&thread, NULL, go_out, &outing);
     if (failure == 0 && !ends_in_time(outing.done_fd, limit_s))
-        stop_thread(thread);
+        (is_late ? stop_late_thread : stop_thread)(thread);
     if (failure == 0)
         INVARIANT(pthread_join(thread, NULL) == 0);
     close(outing.done_fd);

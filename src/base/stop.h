@@ -1,4 +1,4 @@
-/* Orderly stopping on SIGINT, SIGTERM or SIGHUP, with no handler and no global flag: the signals are blocked, so one
+/* Orderly stopping on SIGINT, SIGTERM or SIGHUP, with no handler: the signals are blocked, so one
  * that arrives stays pending, where every thread can see it. One that is sent to a single thread, with pthread_kill,
  * stops that thread alone. */
 #ifndef TALLYROD_BASE_STOP_H
@@ -32,5 +32,11 @@ struct timed_work {
 /* Runs it on a thread of its own, and waits for that. The thread is asked to stop if the caller is, or when the time
  * is up: its ERR_STOPPED then becomes ERR_UNREACHABLE, with the code TIMED_OUT. It needs stop_on_signals. */
 MUST_USE enum status stop_after(int64_t limit_s, struct timed_work work, struct error *error);
+
+/* The calling thread goes on when the process is asked to stop, until stop_late_thread. So a request can be finished.
+ */
+void stop_late(void);
+bool stop_is_late(void); /* a watch serves only threads that are alike in this */
+void stop_late_thread(pthread_t thread);
 
 #endif

@@ -15,11 +15,18 @@ struct buyer {
     const struct http_guard *guard; /* for URLs that a model or a stranger chose; or NULL */
     struct db *db;
     const char *folder;
+    bool is_shared; /* with other machines, which do not share the folder */
 };
+
+extern const struct db_schema BUYER_SCHEMA;
 
 /* For a market that has joined, and has a state folder. The arena closes it. */
 MUST_USE enum status buyer_open(struct arena *arena, const struct market *market, const struct http_guard *guard,
                                 struct buyer *out, struct error *error);
+
+/* The same for an orchestrator, whose purchases are among its node's stores. */
+MUST_USE enum status buyer_open_shared(struct arena *arena, const struct market *market, const struct http_guard *guard,
+                                       struct db_home home, struct buyer *out, struct error *error);
 
 /* A price that was agreed beforehand, and where the money for it is. */
 struct bargain {
@@ -82,12 +89,12 @@ MUST_USE enum status buyer_finish(const struct buyer *buyer, struct arena *arena
 MUST_USE enum status buyer_history(const struct buyer *buyer, struct arena *arena, const char *before, int64_t limit,
                                    json_t **out, struct error *error);
 
-enum fate { FATE_UNPAID, FATE_UNDECIDED, FATE_PAID };
+enum purchase_fate { FATE_UNPAID, FATE_UNDECIDED, FATE_PAID };
 
 /* What the chain shows of the transfer under a request id, whatever its seller said. `out_transaction` is set if it
  * was paid. */
 MUST_USE enum status buyer_find_fate(const struct buyer *buyer, struct arena *arena, const char *request_id,
-                                     enum fate *out, struct hash *out_transaction, struct error *error);
+                                     enum purchase_fate *out, struct hash *out_transaction, struct error *error);
 
 /* Each is checked with the chain. */
 MUST_USE enum status buyer_list_channels(const struct buyer *buyer, struct arena *arena, json_t **out,
@@ -96,5 +103,9 @@ MUST_USE enum status buyer_list_channels(const struct buyer *buyer, struct arena
  * contract's grace period is over, it withdraws. Gives the channel as the list has it. */
 MUST_USE enum status buyer_close_channel(const struct buyer *buyer, struct arena *arena, struct hash id, bool is_forced,
                                          json_t **out, struct error *error);
+
+/* For one that stays open: forgets the purchases that ended before that time, and drops old replies. */
+MUST_USE enum status buyer_drop_old(const struct buyer *buyer, struct arena *arena, int64_t before_s,
+                                    struct error *error);
 
 #endif

@@ -19,6 +19,10 @@ static enum status review(const struct courier *courier, struct error *error)
     struct purchase *purchase = courier->purchase;
     struct asset token = courier->buyer->market->network->token.asset;
 
+    /* Another node has the reply on its disk, so the seller is asked for it again, with the same payment. */
+    if (courier->buyer->is_shared && (purchase->state == PURCHASE_RECEIVED || purchase->state == PURCHASE_DONE) &&
+        !file_exists(purchase_reply_path(courier->buyer, courier->arena, purchase->id)))
+        purchase->state = PURCHASE_SENT;
     if (purchase->state != PURCHASE_NONE && !is_session(purchase))
         TRY(by_transfer_review(courier->buyer, courier->arena, purchase, error));
 
@@ -170,8 +174,8 @@ static enum status review_idle(const struct buyer *buyer, struct arena *arena, s
     return status == ERR_CONFLICT || status == ERR_NOT_FOUND ? OK : status;
 }
 
-enum status buyer_find_fate(const struct buyer *buyer, struct arena *arena, const char *request_id, enum fate *out,
-                            struct hash *out_transaction, struct error *error)
+enum status buyer_find_fate(const struct buyer *buyer, struct arena *arena, const char *request_id,
+                            enum purchase_fate *out, struct hash *out_transaction, struct error *error)
 {
     const struct market *market = buyer->market;
     struct purchase purchase;

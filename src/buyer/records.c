@@ -55,7 +55,7 @@ static const char *const MIGRATIONS[] = {
     "CREATE INDEX channels_by_seller ON channels (origin, payee, state);",
 };
 
-static const struct db_schema SCHEMA = {"buyer", MIGRATIONS, COUNT_OF(MIGRATIONS)};
+const struct db_schema BUYER_SCHEMA = {"buyer", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
 /* One that has not been handed over stays, however old it is. */
 static enum status drop_if_old(const struct buyer *buyer, struct arena *arena, const char *id, struct error *error)
@@ -94,6 +94,19 @@ static enum status drop_old_replies(const struct buyer *buyer, struct arena *are
     return OK;
 }
 
+static enum status open_at(struct arena *arena, struct db_home home, const char *within, struct buyer *buyer,
+                           struct error *error)
+{
+    const struct market *market = buyer->market;
+    const char *name = network_store(arena, market->network,
+                                     text_format(arena, "%s/%s", address_format(market->account).text, within));
+
+    buyer->folder = path_folder(arena, path_join(arena, home.folder, name));
+    TRY(folder_create(path_join(arena, buyer->folder, "replies"), error));
+    TRY(db_open_in(arena, home, name, &BUYER_SCHEMA, &buyer->db, error));
+    return drop_old_replies(buyer, arena, error);
+}
+
 enum status buyer_open(struct arena *arena, const struct market *market, const struct http_guard *guard,
                        struct buyer *out, struct error *error)
 {
@@ -101,10 +114,21 @@ enum status buyer_open(struct arena *arena, const struct market *market, const s
         return FAIL_HINT(error, ERR_INPUT, "MISSING_SETTING", "give --state-dir",
                          "a buyer needs a folder for its records");
     *out = (struct buyer){.market = market, .guard = guard};
-    out->folder = text_format(arena, "%s/%s/buyer", network_folder(arena, market->network, market->state_folder),
-                              address_format(market->account).text);
-    TRY(folder_create(path_join(arena, out->folder, "replies"), error));
-    TRY(db_open(path_join(arena, out->folder, "purchases.db"), &SCHEMA, &out->db, error));
-    db_close_with(arena, out->db);
-    return drop_old_replies(out, arena, error);
+    return open_at(arena, (struct db_home){.folder = market->state_folder}, "buyer/purchases.db", out, error);
+}
+
+enum status buyer_open_shared(struct arena *arena, const struct market *market, const struct http_guard *guard,
+                              struct db_home home, struct buyer *out, struct error *error)
+{
+    *out = (struct buyer){.market = market, .guard = guard, .is_shared = home.url != NULL};
+    return open_at(arena, home, "orchestrator/orchestrator.db", out, error);
+}
+
+enum status buyer_drop_old(const struct buyer *buyer, struct arena *arena, int64_t before_s, struct error *error)
+{
+    TRY(db_write(buyer->db,
+                 SQL("DELETE FROM purchases WHERE state >= $1 AND saved_s < $2", db_integer(PURCHASE_DONE),
+                     db_integer(before_s)),
+                 error));
+    return drop_old_replies(buyer, arena, error);
 }

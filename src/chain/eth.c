@@ -38,19 +38,32 @@ struct contract_call eth_function(struct arena *arena, struct address contract, 
     return (struct contract_call){contract, abi_encode_call(arena, signature, arguments)};
 }
 
+enum status eth_chain_id(struct rpc rpc, struct arena *arena, int64_t *out, struct error *error)
+{
+    struct field result;
+
+    TRY(rpc_call(rpc, arena, "eth_chainId", NULL, &result, error));
+    return rpc_blame(rpc, field_quantity(result, out, error), error);
+}
+
+enum status eth_check_chain(struct rpc rpc, struct arena *arena, int64_t expected_id, struct error *error)
+{
+    int64_t chain_id;
+
+    TRY(eth_chain_id(rpc, arena, &chain_id, error));
+    if (chain_id != expected_id)
+        return FAIL_HINT(error, ERR_INPUT, "WRONG_CHAIN", "mend rpc_url, or chain_id in the network file",
+                         "%s serves chain %" PRId64 ", but the network is on chain %" PRId64,
+                         http_url_origin(arena, rpc.url), chain_id, expected_id);
+    return OK;
+}
+
 enum status eth_check_network(struct rpc rpc, struct arena *arena, const struct network *network, struct error *error)
 {
     struct contract_call token = eth_function(arena, network->escrow, "token()", ABI_NOTHING);
     struct abi_value held;
-    struct field result;
-    int64_t chain_id;
 
-    TRY(rpc_call(rpc, arena, "eth_chainId", NULL, &result, error));
-    TRY(rpc_blame(rpc, field_quantity(result, &chain_id, error), error));
-    if (chain_id != network->chain_id)
-        return FAIL_HINT(error, ERR_INPUT, "WRONG_CHAIN", "mend rpc_url or chain_id in the network file",
-                         "%s serves chain %" PRId64 ", but the network file is for chain %" PRId64,
-                         http_url_origin(arena, rpc.url), chain_id, network->chain_id);
+    TRY(eth_check_chain(rpc, arena, network->chain_id, error));
     TRY_IN(eth_read(rpc, arena, token, "(address)", &held, error), error, "cannot read the escrow");
     if (!address_equal(abi_to_address(held.items[0]), network->token.address))
         return FAIL_HINT(error, ERR_INPUT, "WRONG_TOKEN", "mend the network file",
@@ -120,6 +133,16 @@ enum status eth_nonce(struct rpc rpc, struct arena *arena, struct address accoun
 
     TRY(rpc_call(rpc, arena, "eth_getTransactionCount", parameters, &result, error));
     return rpc_blame(rpc, field_quantity(result, out, error), error);
+}
+
+enum status eth_code(struct rpc rpc, struct arena *arena, struct address address, int64_t block, struct bytes *out,
+                     struct error *error)
+{
+    json_t *parameters = json_make(arena, "[sO]", address_format(address).text, block_tag(arena, block));
+    struct field result;
+
+    TRY(rpc_call(rpc, arena, "eth_getCode", parameters, &result, error));
+    return rpc_blame(rpc, field_hex(result, out, error), error);
 }
 
 enum status eth_balance(struct rpc rpc, struct arena *arena, struct address account, struct amount *out,
@@ -242,11 +265,15 @@ static json_t *address_filter(struct arena *arena, struct addresses contracts)
     return contracts.count == 1 ? json_array_get(list, 0) : list;
 }
 
-enum status eth_logs_among(struct rpc rpc, struct arena *arena, struct addresses contracts, int64_t first_block,
-                           int64_t last_block, json_t *topics, struct event_logs *out, struct error *error)
+enum status eth_logs_among(struct rpc rpc, struct arena *arena, struct addresses contracts, struct block_range blocks,
+                           json_t *topics, struct event_logs *out, struct error *error)
 {
-    json_t *filter = json_make(arena, "[{sO ss ss}]", "address", address_filter(arena, contracts), "fromBlock",
-                               eth_quantity(first_block).text, "toBlock", eth_quantity(last_block).text);
+    json_t *address = address_filter(arena, contracts);
+    json_t *filter =
+        hash_is_zero(blocks.hash)
+            ? json_make(arena, "[{sO ss ss}]", "address", address, "fromBlock", eth_quantity(blocks.first).text,
+                        "toBlock", eth_quantity(blocks.last).text)
+            : json_make(arena, "[{sO ss}]", "address", address, "blockHash", hash_format(blocks.hash).text);
     struct field result;
 
     if (topics != NULL)
@@ -256,7 +283,7 @@ enum status eth_logs_among(struct rpc rpc, struct arena *arena, struct addresses
     for (size_t i = 0; i < out->count; i++) {
         const struct event_log *log = &out->items[i];
 
-        if (!addresses_have(contracts, log->address) || log->block < first_block || log->block > last_block)
+        if (!addresses_have(contracts, log->address) || log->block < blocks.first || log->block > blocks.last)
             return FAIL(error, ERR_REMOTE, "BAD_REPLY", "%s sent a log that was not asked for", rpc.service);
     }
     return OK;
@@ -265,7 +292,8 @@ enum status eth_logs_among(struct rpc rpc, struct arena *arena, struct addresses
 enum status eth_logs(struct rpc rpc, struct arena *arena, struct address contract, int64_t first_block,
                      int64_t last_block, json_t *topics, struct event_logs *out, struct error *error)
 {
-    return eth_logs_among(rpc, arena, (struct addresses){&contract, 1}, first_block, last_block, topics, out, error);
+    return eth_logs_among(rpc, arena, (struct addresses){&contract, 1},
+                          (struct block_range){.first = first_block, .last = last_block}, topics, out, error);
 }
 
 static enum status read_gas_cost(struct field receipt, struct receipt *out, struct error *error)

@@ -63,6 +63,8 @@ struct u256_text eth_quantity(int64_t value);
 struct contract_call eth_function(struct arena *arena, struct address contract, const char *signature,
                                   struct abi_value arguments);
 
+MUST_USE enum status eth_chain_id(struct rpc rpc, struct arena *arena, int64_t *out, struct error *error);
+MUST_USE enum status eth_check_chain(struct rpc rpc, struct arena *arena, int64_t expected_id, struct error *error);
 /* Checks that the RPC URL leads to the network's chain, and that the escrow is there and holds the network's token. */
 MUST_USE enum status eth_check_network(struct rpc rpc, struct arena *arena, const struct network *network,
                                        struct error *error);
@@ -78,6 +80,8 @@ MUST_USE enum status eth_balance(struct rpc rpc, struct arena *arena, struct add
 /* ERR_CONFLICT, with the code NOT_ENOUGH_GAS, unless the account has that much of the chain's own coin. */
 MUST_USE enum status eth_check_gas(struct rpc rpc, struct arena *arena, struct address account, struct amount cost,
                                    struct error *error);
+MUST_USE enum status eth_code(struct rpc rpc, struct arena *arena, struct address address, int64_t block,
+                              struct bytes *out, struct error *error);
 /* How many transactions the account had sent as of a block. */
 MUST_USE enum status eth_nonce(struct rpc rpc, struct arena *arena, struct address account, int64_t block, int64_t *out,
                                struct error *error);
@@ -98,8 +102,15 @@ json_t *eth_call_to_json(struct arena *arena, struct address from, struct contra
 /* A contract's logs from `first_block` to `last_block`, in the chain's order. `topics` is the filter's, or NULL. */
 MUST_USE enum status eth_logs(struct rpc rpc, struct arena *arena, struct address contract, int64_t first_block,
                               int64_t last_block, json_t *topics, struct event_logs *out, struct error *error);
+
+struct block_range {
+    int64_t first;
+    int64_t last;
+    struct hash hash; /* of a range's only block, to ask for it by that; or zero */
+};
+
 MUST_USE enum status eth_logs_among(struct rpc rpc, struct arena *arena, struct addresses contracts,
-                                    int64_t first_block, int64_t last_block, json_t *topics, struct event_logs *out,
+                                    struct block_range blocks, json_t *topics, struct event_logs *out,
                                     struct error *error);
 
 /* One that is in no block is ERR_NOT_FOUND. */

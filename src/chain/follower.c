@@ -3,10 +3,13 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include <string.h>
 
 /* A provider builds the whole of a reply that then proves too large, so a range starts small and follows the logs. */
 enum { RANGE_BLOCKS_FIRST = 64, RANGE_BLOCKS_MAX = 8192, RANGE_LOGS_WANTED = 4096 };
 enum { SUCCESSES_BEFORE_WIDENING = 8, CHECKPOINTS_KEPT = 256 };
+/* How far a replica may lag, and how many steps a chain must stay too short before that is believed. */
+enum { RECENT_BLOCKS = 16, ABSENCES_MAX = 10 };
 
 struct checkpoint {
     int64_t number;
@@ -30,22 +33,38 @@ static enum status read_checkpoint(const struct follower *follower, struct arena
     return db_read_exact(rows.at[0][1], out->hash.bytes, sizeof out->hash.bytes, error);
 }
 
-static enum status is_on_chain(const struct follower *follower, struct arena *arena, struct checkpoint checkpoint,
-                               bool *out, struct error *error)
+enum presence { BLOCK_PRESENT, BLOCK_REPLACED, BLOCK_ABSENT };
+
+static enum status find_checkpoint(const struct follower *follower, struct arena *arena, struct checkpoint checkpoint,
+                                   enum presence *out, struct error *error)
 {
     struct block block;
 
-    *out = hash_is_zero(checkpoint.hash);
-    if (*out)
+    *out = BLOCK_PRESENT;
+    if (hash_is_zero(checkpoint.hash))
         return OK;
+
     enum status status = eth_block(follower->rpc, arena, checkpoint.number, &block, error);
-    *out = status == OK && hash_equal(block.hash, checkpoint.hash);
+    *out = status != OK ? BLOCK_ABSENT : hash_equal(block.hash, checkpoint.hash) ? BLOCK_PRESENT : BLOCK_REPLACED;
     return status == ERR_NOT_FOUND ? OK : status;
 }
 
-static enum status forget_after(const struct follower *follower, struct db_transaction *transaction,
-                                struct arena *arena, int64_t last_block, struct error *error)
+static enum status check_cursor(struct db_transaction *transaction, struct arena *arena, struct checkpoint cursor,
+                                struct error *error)
 {
+    struct db_rows rows;
+
+    TRY(db_query(transaction, arena, SQL_PLAIN("SELECT hash FROM checkpoints ORDER BY number DESC LIMIT 1"), &rows,
+                 error));
+    if (rows.count == 0 ? hash_is_zero(cursor.hash) : bytes_equal(rows.at[0][0].bytes, BYTES_OF(cursor.hash.bytes)))
+        return OK;
+    return FAIL(error, ERR_CONFLICT, "CURSOR_MOVED", "another node has indexed those blocks meanwhile");
+}
+
+static enum status forget_after(const struct follower *follower, struct db_transaction *transaction,
+                                struct arena *arena, struct checkpoint cursor, int64_t last_block, struct error *error)
+{
+    TRY(check_cursor(transaction, arena, cursor, error));
     TRY(db_run(transaction, SQL("DELETE FROM checkpoints WHERE number > $1", db_integer(last_block)), error));
     return follower->roll_back(transaction, arena, last_block, error);
 }
@@ -56,19 +75,20 @@ static enum status roll_back(const struct follower *follower, struct arena *aren
     struct checkpoint kept = cursor;
     struct db_transaction *transaction;
 
-    for (bool on_chain = false; !on_chain;) {
+    for (enum presence presence = BLOCK_REPLACED; presence != BLOCK_PRESENT;) {
         TRY(read_checkpoint(follower, arena, kept.number, &kept, error));
-        TRY(is_on_chain(follower, arena, kept, &on_chain, error));
+        TRY(find_checkpoint(follower, arena, kept, &presence, error));
     }
     log_warning("the chain was reorganised: rolling back from block %" PRId64 " to %" PRId64, cursor.number,
                 kept.number);
     TRY(db_begin(follower->db, DB_WRITE, &transaction, error));
-    return db_end(transaction, forget_after(follower, transaction, arena, kept.number, error), error);
+    return db_end(transaction, forget_after(follower, transaction, arena, cursor, kept.number, error), error);
 }
 
 static enum status save(const struct follower *follower, struct db_transaction *transaction, struct arena *arena,
-                        struct event_logs logs, struct checkpoint last, struct error *error)
+                        struct event_logs logs, struct checkpoint cursor, struct checkpoint last, struct error *error)
 {
+    TRY(check_cursor(transaction, arena, cursor, error));
     TRY(follower->apply(transaction, arena, logs, error));
     TRY(db_run(transaction,
                SQL("INSERT INTO checkpoints (number, hash) VALUES ($1, $2)", db_integer(last.number),
@@ -125,19 +145,27 @@ static enum status find_times(const struct follower *follower, struct event_logs
     return OK;
 }
 
-static enum status index_range(struct follower *follower, struct arena *arena, int64_t first_block,
-                               struct checkpoint last, struct error *error)
+/* geth says "unknown block", and others "block not found" or "header not found". */
+static bool lacks_block(const struct error *error)
 {
+    return strcasestr(error->detail, "unknown block") != NULL || strcasestr(error->detail, "not found") != NULL;
+}
+
+static enum status index_range(struct follower *follower, struct arena *arena, struct checkpoint cursor,
+                               struct checkpoint last, bool is_recent, struct error *error)
+{
+    int64_t first_block = cursor.number + 1;
+    struct block_range blocks = {first_block, last.number, is_recent ? last.hash : (struct hash){{0}}};
     struct db_transaction *transaction;
     struct event_logs logs;
-    bool on_chain;
-    enum status status = eth_logs_among(follower->rpc, arena, follower->contracts, first_block, last.number,
-                                        follower->topics, &logs, error);
+    enum presence presence;
+    enum status status =
+        eth_logs_among(follower->rpc, arena, follower->contracts, blocks, follower->topics, &logs, error);
 
-    if ((status == ERR_TOO_LARGE || status == ERR_REMOTE) && first_block == last.number &&
+    if ((status == ERR_TOO_LARGE || (status == ERR_REMOTE && !lacks_block(error))) && first_block == last.number &&
         follower->essentials != NULL) {
-        status = eth_logs_among(follower->rpc, arena, follower->contracts, first_block, last.number,
-                                follower->essentials(arena), &logs, error);
+        status = eth_logs_among(follower->rpc, arena, follower->contracts, blocks, follower->essentials(arena), &logs,
+                                error);
         if (status == OK)
             log_warning("block %" PRId64 " has too many logs to fetch, so only its essential ones are indexed",
                         first_block);
@@ -147,11 +175,11 @@ static enum status index_range(struct follower *follower, struct arena *arena, i
     if (status != OK)
         return narrow(follower, last.number - first_block + 1, status);
     fit_range(follower, logs.count);
-    TRY(is_on_chain(follower, arena, last, &on_chain, error));
-    if (!on_chain)
+    TRY(find_checkpoint(follower, arena, last, &presence, error));
+    if (presence != BLOCK_PRESENT)
         return OK;
     TRY(db_begin(follower->db, DB_WRITE, &transaction, error));
-    return db_end(transaction, save(follower, transaction, arena, logs, last, error), error);
+    return db_end(transaction, save(follower, transaction, arena, logs, cursor, last, error), error);
 }
 
 /* The range's last block is read before the cursor is checked and the logs are fetched, and again after. If it is
@@ -160,7 +188,7 @@ enum status follower_step(struct follower *follower, struct arena *arena, bool *
 {
     struct checkpoint cursor;
     struct block head;
-    bool on_chain;
+    enum presence presence;
 
     if (follower->range_blocks == 0)
         follower->range_blocks = RANGE_BLOCKS_FIRST;
@@ -171,19 +199,24 @@ enum status follower_step(struct follower *follower, struct arena *arena, bool *
         return OK;
 
     int64_t confirmed = head.number - follower->confirmations;
-    int64_t widest = cursor.number + follower->range_blocks;
+    int64_t old_blocks = head.number - RECENT_BLOCKS - cursor.number;
+    int64_t widest = cursor.number + (old_blocks <= 0                       ? 1
+                                      : old_blocks < follower->range_blocks ? old_blocks
+                                                                            : follower->range_blocks);
     int64_t last_block = confirmed < widest ? confirmed : widest;
     struct block last = head;
 
     if (last_block > cursor.number && last_block != head.number)
         TRY(eth_block(follower->rpc, arena, last_block, &last, error));
-    TRY(is_on_chain(follower, arena, cursor, &on_chain, error));
-    if (!on_chain)
-        return roll_back(follower, arena, cursor, error);
+    TRY(find_checkpoint(follower, arena, cursor, &presence, error));
+    follower->absences = presence == BLOCK_ABSENT ? follower->absences + 1 : 0;
+    *out_idle = presence == BLOCK_ABSENT && follower->absences < ABSENCES_MAX;
+    if (presence != BLOCK_PRESENT)
+        return *out_idle ? OK : roll_back(follower, arena, cursor, error);
     *out_idle = last_block <= cursor.number;
     if (*out_idle)
         return OK;
-    return index_range(follower, arena, cursor.number + 1, (struct checkpoint){last_block, last.hash}, error);
+    return index_range(follower, arena, cursor, (struct checkpoint){last_block, last.hash}, old_blocks <= 0, error);
 }
 
 enum status follower_read_cursor(struct db *db, struct arena *arena, int64_t *out, struct error *error)

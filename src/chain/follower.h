@@ -2,7 +2,11 @@
  *
  * Each step stores the logs of a range of blocks and a checkpoint, the number and hash of the range's last block, in
  * one transaction. The newest checkpoint is the cursor. When the chain no longer has that block, the follower rolls
- * back to the newest checkpoint that it does have, or to the start. The database needs this table:
+ * back to the newest checkpoint that it does have, or to the start. A step writes only if the cursor is still the one
+ * that it started from, so two followers of one database do no harm.
+ *
+ * A provider's replicas may lag. One that lacks the end of a range answers with no logs and no error, so the newest
+ * blocks are each asked for by hash, which it refuses. The database needs this table:
  *
  *     CREATE TABLE checkpoints (number BIGINT PRIMARY KEY, hash BYTEA NOT NULL) */
 #ifndef TALLYROD_CHAIN_FOLLOWER_H
@@ -31,6 +35,7 @@ struct follower {
     int64_t range_blocks;
     bool was_refused;
     unsigned successes;
+    unsigned absences; /* steps in a row that did not find the cursor's block */
 };
 
 /* Indexes one range, or rolls back. Call it again at once unless `out_idle` is set. */

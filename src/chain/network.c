@@ -9,13 +9,13 @@
 #include "codec/json.h"
 #include "http/client.h"
 
-enum { SYMBOL_BYTES_MAX = 16, CONFIRMATIONS_DEFAULT = 2, POLL_MS_DEFAULT = 2000 };
+enum { SYMBOL_BYTES_MAX = 16 };
 
-/* The contracts of a network file. The first two must be there. */
+/* In the order of `enum contract`. The first two must be there. */
 static const struct {
     const char *name;
     size_t offset;
-} CONTRACTS[] = {
+} CONTRACTS[CONTRACT_COUNT] = {
     {"escrow", offsetof(struct network, escrow)},
     {"arbiter", offsetof(struct network, arbiter)},
     {"uma_arbiter", offsetof(struct network, uma_arbiter)},
@@ -26,6 +26,16 @@ static const struct {
 };
 
 enum { REQUIRED_CONTRACT_COUNT = 2 };
+
+const char *network_contract_name(enum contract contract)
+{
+    return CONTRACTS[contract].name;
+}
+
+struct address *network_contract(struct network *network, enum contract contract)
+{
+    return (struct address *)((char *)network + CONTRACTS[contract].offset);
+}
 
 static struct address contract_at(const struct network *network, size_t index)
 {
@@ -95,14 +105,14 @@ static enum status read_contracts(struct field contracts, struct network *out, s
         if (i >= REQUIRED_CONTRACT_COUNT && contract_name(out, address) != NULL)
             return FAIL_FIELD(field, error, "must be a contract of its own, and not the %s",
                               contract_name(out, address));
-        memcpy((char *)out + CONTRACTS[i].offset, &address, sizeof address);
+        *network_contract(out, (enum contract)i) = address;
     }
     return OK;
 }
 
 static enum status read_network(struct field root, struct network *out, struct error *error)
 {
-    *out = (struct network){.confirmations = CONFIRMATIONS_DEFAULT, .poll_ms = POLL_MS_DEFAULT};
+    *out = (struct network){.confirmations = CONFIRMATIONS_DEFAULT, .poll_ms = NETWORK_POLL_MS_DEFAULT};
     TRY(field_object(root,
                      KEYS("chain_id", "rpc_url", "fallback_rpc_urls", "node_url", "explorer_url", "token", "contracts",
                           "start_block", "confirmations", "poll_ms"),
@@ -119,9 +129,9 @@ static enum status read_network(struct field root, struct network *out, struct e
     TRY(field_quantity(field_get(root, "start_block"), &out->start_block, error));
     /* A null is refused: it is more often a script's slip than a wish for the default. */
     if (field_get(root, "confirmations").value != NULL)
-        TRY(field_integer(field_get(root, "confirmations"), 0, 10000, &out->confirmations, error));
+        TRY(field_integer(field_get(root, "confirmations"), 0, CONFIRMATIONS_MAX, &out->confirmations, error));
     if (field_get(root, "poll_ms").value != NULL)
-        TRY(field_integer(field_get(root, "poll_ms"), 10, 600000, &out->poll_ms, error));
+        TRY(field_integer(field_get(root, "poll_ms"), NETWORK_POLL_MS_MIN, NETWORK_POLL_MS_MAX, &out->poll_ms, error));
     return OK;
 }
 
@@ -258,8 +268,13 @@ struct address_text network_name(const struct network *network, struct address a
     return name;
 }
 
+const char *network_store(struct arena *arena, const struct network *network, const char *name)
+{
+    return text_format(arena, "%" PRId64 "-%s%s%s", network->chain_id, address_format(network->escrow).text,
+                       name[0] != '\0' ? "/" : "", name);
+}
+
 const char *network_folder(struct arena *arena, const struct network *network, const char *folder)
 {
-    return path_join(arena, folder,
-                     text_format(arena, "%" PRId64 "-%s", network->chain_id, address_format(network->escrow).text));
+    return path_join(arena, folder, network_store(arena, network, ""));
 }

@@ -11,7 +11,8 @@ struct token {
     struct asset asset;
 };
 
-enum { FALLBACK_URLS_MAX = 7 };
+enum { FALLBACK_URLS_MAX = 7, CONFIRMATIONS_DEFAULT = 2, CONFIRMATIONS_MAX = 10000 };
+enum { NETWORK_POLL_MS_MIN = 10, NETWORK_POLL_MS_DEFAULT = 2000, NETWORK_POLL_MS_MAX = 600000 };
 
 struct network {
     int64_t chain_id;
@@ -32,6 +33,21 @@ struct network {
     int64_t confirmations; /* how many blocks must follow one before it is indexed */
     int64_t poll_ms;
 };
+
+enum contract {
+    CONTRACT_ESCROW,
+    CONTRACT_ARBITER,
+    CONTRACT_UMA_ARBITER,
+    CONTRACT_CHANNEL,
+    CONTRACT_VAULT,
+    CONTRACT_IDENTITY_REGISTRY,
+    CONTRACT_REPUTATION_REGISTRY,
+};
+enum { CONTRACT_COUNT = CONTRACT_REPUTATION_REGISTRY + 1 };
+
+/* Its key in the file, and its member. */
+const char *network_contract_name(enum contract contract);
+struct address *network_contract(struct network *network, enum contract contract);
 
 /* The coin that pays for gas. */
 #define ASSET_NATIVE ((struct asset){"ETH", 18})
@@ -67,5 +83,7 @@ struct address_text network_name(const struct network *network, struct address a
 
 /* A path in `folder` for what belongs to this escrow alone, since job ids mean nothing under another. */
 const char *network_folder(struct arena *arena, const struct network *network, const char *folder);
+/* The path of `name` in that folder, from the folder above. */
+const char *network_store(struct arena *arena, const struct network *network, const char *name);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "codec/json.h"
+#include "db/db.h"
 
 enum { LIST_ITEMS_MAX = 4096 };
 
@@ -238,4 +239,27 @@ const char *shown_list(struct field object, const char *key)
     for (size_t i = 0; i < json_array_size(list.value); i++)
         buffer_format(&text, "%s%s", i == 0 ? "" : ", ", shown(field_at(list, i), NULL));
     return buffer_text(&text);
+}
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_DENIED, EXIT_PENDING, EXIT_UNREACHABLE };
+
+int cli_exit_status(const struct error *error)
+{
+    switch (error->status) {
+    case OK: return EXIT_DONE;
+    case ERR_INPUT:
+    case ERR_TOO_LARGE: return EXIT_BAD_INPUT;
+    /* A server that refuses our name for it also answers 403, but no Pact has spoken. */
+    case ERR_DENIED: return error_is(error, "HOST_NOT_ALLOWED") ? EXIT_BAD_INPUT : EXIT_DENIED;
+    case ERR_PENDING: return EXIT_PENDING;
+    case ERR_UNREACHABLE: return EXIT_UNREACHABLE;
+    case ERR_SYSTEM: return error_is(error, DB_UNREACHABLE) ? EXIT_UNREACHABLE : EXIT_FAILED;
+    case ERR_NOT_FOUND:
+    case ERR_CONFLICT:
+    case ERR_UNAUTHORIZED:
+    case ERR_REVERTED:
+    case ERR_REMOTE:
+    case ERR_STOPPED: return EXIT_FAILED;
+    }
+    UNREACHABLE();
 }

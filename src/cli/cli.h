@@ -12,6 +12,7 @@ struct cli {
     const char *const *arguments; /* after the command's name; NULL-terminated */
     /* Each value's path says where it came from, for errors: "--reward", "TALLYROD_PORT", "my.json: committee". */
     struct field values[OPTION_COUNT];
+    const char *config_path; /* the last that was read; or NULL */
     bool has_printed;
 };
 
@@ -57,6 +58,9 @@ const char *option_key(struct arena *arena, enum option option);
 const char *option_variable(struct arena *arena, enum option option);
 /* $variable/tallyrod/name, with `fallback` under the home folder if the variable is not set. NULL with no home. */
 const char *xdg_path(struct arena *arena, const char *variable, const char *fallback, const char *name);
+
+/* As the docs list them. */
+int cli_exit_status(const struct error *error);
 
 /* Prints a command's result: the JSON with --json, and otherwise what `show` makes of it. */
 void cli_print(struct cli *cli, json_t *result, void (*show)(struct field result));

@@ -7,6 +7,7 @@
         OPTION_MODEL_TEXT_BYTES_MAX
 #define BRAIN_OPTIONS                                                                                                  \
     OPTION_BRAIN, OPTION_BRAIN_TIMEOUT, OPTION_BRAIN_ENV, OPTION_BRAIN_KINDS, MODEL_OPTIONS, OPTION_PERSONA
+#define FRONT_OPTIONS OPTION_LISTEN, OPTION_TLS_CERTIFICATE, OPTION_TLS_KEY, OPTION_METRICS_TOKEN, OPTION_DRAIN_TIMEOUT
 #define KERNEL_OPTIONS OPTION_EVIDENCE_DIR, OPTION_EVIDENCE_URL, OPTION_EVIDENCE_TOKEN, OPTION_EVIDENCE_KEY
 #define EXAMPLE_HOLDOUT "4f1c09d27be3a856"
 #define TRUST_OPTIONS                                                                                                  \
@@ -14,7 +15,8 @@
         OPTION_DELIVERY_WINDOW_MIN, OPTION_DELIVERY_WINDOW_MAX, OPTION_VOTING_WINDOW_MIN, OPTION_DISPUTE_WINDOW_MIN,   \
         OPTION_PAYOUT_WAIT_MAX, OPTION_TRUSTED_ARBITERS, OPTION_APPEAL_BOND_MAX
 
-const enum option COMMON_OPTIONS[] = {OPTION_CONFIG, OPTION_AS, OPTION_DIR, OPTION_JSON, OPTION_HELP, OPTION_END};
+const enum option COMMON_OPTIONS[] = {OPTION_CONFIG,     OPTION_AS,   OPTION_DIR, OPTION_JSON,
+                                      OPTION_LOG_FORMAT, OPTION_HELP, OPTION_END};
 
 static const enum option NONE[] = {OPTION_END};
 static const enum option READER[] = {OPTION_NETWORK,  OPTION_RPC_URL,    OPTION_FALLBACK_RPC_URLS,
@@ -28,6 +30,8 @@ static const enum option SPENDER[] = {OPTION_NETWORK,    OPTION_RPC_URL,    OPTI
 static const enum option TRADER[] = {OPTION_NETWORK,    OPTION_RPC_URL,    OPTION_FALLBACK_RPC_URLS,
                                      OPTION_WALLET_URL, OPTION_PACT_TOKEN, OPTION_STATE_DIR,
                                      OPTION_END};
+static const enum option BACKED_UP[] = {OPTION_WALLET_DIR, OPTION_STATE_DIR, OPTION_EVIDENCE_DIR, OPTION_DATABASE_URL,
+                                        OPTION_END};
 static const enum option KERNEL[] = {KERNEL_OPTIONS, OPTION_END};
 static const enum option OWNER[] = {OPTION_WALLET_URL, OPTION_WALLET_DIR, OPTION_OWNER_TOKEN, OPTION_END};
 
@@ -36,9 +40,35 @@ const struct command COMMANDS[] = {
     {"dev", "", "Run a local chain with a wallet, a node and example agents",
      "dev --demo --once --input README.md", NULL,
      LIST(OPTION_PORT, OPTION_BLOCK_TIME, OPTION_NO_AGENTS, OPTION_NO_SPECIALISTS, OPTION_DEMO, OPTION_INPUT,
-          OPTION_ONCE, OPTION_ANVIL, OPTION_USE_CHAIN, OPTION_USE_TOKEN, OPTION_USE_MINTER, MODEL_OPTIONS), NONE, run_dev},
+          OPTION_ONCE, OPTION_ANVIL, OPTION_USE_CHAIN, OPTION_USE_TOKEN, OPTION_USE_MINTER, OPTION_DATABASE_URL,
+          MODEL_OPTIONS), NONE, run_dev},
     {"dev fund", "ADDRESS AMOUNT", "Give an address, or a named account, test dollars and gas",
      "dev fund client 50", NULL, NONE, NONE, run_dev_fund},
+
+    {"init", "[ROLE]", "Write the config of a wallet, node, gate, buyer, client, provider, evaluator, watcher or evidence kernel",
+     "init gate --network network.json --upstream http://127.0.0.1:3000 --price 0.01", NULL,
+     LIST(OPTION_OUTPUT, OPTION_NETWORK, OPTION_RPC_URL, OPTION_ACCOUNT, OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE,
+          OPTION_STATE_DIR, OPTION_EVIDENCE_DIR, OPTION_DATABASE_URL, OPTION_WALLET_URL, OPTION_LISTEN,
+          OPTION_PUBLIC_URL, OPTION_UPSTREAM, OPTION_EXEC, OPTION_PRICE, OPTION_COMMITTEE, OPTION_TRUSTED_EVALUATORS,
+          OPTION_BRAIN, OPTION_MODEL, OPTION_MODEL_URL, OPTION_MODEL_KEY), NONE, run_init},
+    {"deploy", "", "Deploy the contracts, or go on deploying them, and write the network file",
+     "deploy --preset base-sepolia --rpc-url https://sepolia.base.org --node-url https://node.example --panel 0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed", NULL,
+     LIST(OPTION_PRESET, OPTION_TOKEN, OPTION_RPC_URL, OPTION_PUBLIC_RPC_URL, OPTION_NODE_URL, OPTION_OUTPUT,
+          OPTION_PANEL, OPTION_PANEL_THRESHOLD, OPTION_RULING_WINDOW, OPTION_APPEAL_BOND_BASIS_POINTS,
+          OPTION_DELIVERY_WINDOW_MIN, OPTION_VOTING_WINDOW_MIN, OPTION_DISPUTE_WINDOW_MIN, OPTION_UMA,
+          OPTION_UMA_ORACLE, OPTION_UMA_IDENTIFIER, OPTION_CONFIRMATIONS, OPTION_POLL_MS, OPTION_FEE_CEILING,
+          OPTION_ACCOUNT, OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE), NONE, run_deploy},
+    {"doctor", "", "Check a role's chain, contracts, balances, clock, files, stores and model",
+     "doctor --config gate.json", "owner",
+     LIST(OPTION_LOW_GAS, OPTION_WALLET_DIR, OPTION_EVIDENCE_DIR, OPTION_DATABASE_URL, OPTION_IPFS_URL, OPTION_IRYS_URL,
+          OPTION_IRYS_GATEWAY_URL, OPTION_NODE_URL, MODEL_OPTIONS), TRADER, run_doctor},
+    {"backup", "FOLDER", "Copy a wallet, a state folder and an evidence kernel to a new folder, while they run",
+     "backup backups/monday --config wallet.json", "owner", BACKED_UP, NONE, run_backup},
+    {"restore", "FOLDER", "Fill empty folders from a backup. Its Pacts are revoked, and its holdouts retired",
+     "restore backups/monday --config wallet.json", NULL, BACKED_UP, NONE, run_restore},
+    {"store move", "", "Move the stores of a node and its gates from SQLite to PostgreSQL",
+     "store move --state-dir state --database-url postgres:///tallyrod", NULL,
+     LIST(OPTION_STATE_DIR, OPTION_DATABASE_URL), NONE, run_store_move},
 
     {"wallet init", "", "Make a wallet, or add an account to it",
      "wallet init --account client", NULL,
@@ -53,8 +83,8 @@ const struct command COMMANDS[] = {
      run_wallet_export},
     {"wallet serve", "", "Unlock the keys, and sign what each Pact allows",
      "wallet serve --network network.json --listen 127.0.0.1:8402", "guest",
-     LIST(OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE, OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_FEE_CEILING,
-          OPTION_LOW_GAS, OPTION_REVIEW_WINDOW, OPTION_WEBHOOK_URL, OPTION_WEBHOOK_SECRET),
+     LIST(OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE, FRONT_OPTIONS, OPTION_PUBLIC_URL, OPTION_FEE_CEILING,
+          OPTION_RETENTION, OPTION_LOW_GAS, OPTION_REVIEW_WINDOW, OPTION_WEBHOOK_URL, OPTION_WEBHOOK_SECRET),
      LIST(OPTION_NETWORK, OPTION_RPC_URL, OPTION_FALLBACK_RPC_URLS), run_wallet_serve},
     {"wallet balance", "[ADDRESS]", "Show what the owner's accounts hold, or a Pact's, or any address",
      "wallet balance --as provider-a", "owner", NONE, AGENT, run_wallet_balance},
@@ -68,7 +98,7 @@ const struct command COMMANDS[] = {
 
     {"pact create", "FILE", "Issue a Pact, and print its token",
      "pact create examples/pacts/provider.json --account provider-a", "owner",
-     LIST(OPTION_ACCOUNT), OWNER, run_pact_create},
+     LIST(OPTION_ACCOUNT, OPTION_SAVE_TO), OWNER, run_pact_create},
     {"pact list", "", "List the Pacts", "pact list", "owner", NONE, OWNER, run_pact_list},
     {"pact show", "ID", "Show what a Pact allows, and what is left of its budget",
      "pact show 3f9a1c07b2de", "owner", NONE, OWNER, run_pact_show},
@@ -89,7 +119,7 @@ const struct command COMMANDS[] = {
 
     {"node", "", "Serve the dashboard, the marketplace and the registry, and run tasks",
      "node --network network.json --listen 127.0.0.1:8401", "guest",
-     LIST(OPTION_LISTEN, OPTION_STATE_DIR, OPTION_TRIGGER_TOKEN, OPTION_REGISTER_TOKEN, OPTION_PROXIES,
+     LIST(FRONT_OPTIONS, OPTION_RETENTION, OPTION_STATE_DIR, OPTION_DATABASE_URL, OPTION_TRIGGER_TOKEN, OPTION_REGISTER_TOKEN, OPTION_PROXIES,
           OPTION_REQUESTS_PER_SECOND_MAX, OPTION_UPLOAD_BYTES_PER_DAY_MAX, OPTION_STORAGE_BYTES_MAX,
           OPTION_IPFS_URL, OPTION_IPFS_AUTHORIZATION, OPTION_IPFS_GATEWAY_URL, OPTION_IRYS_URL,
           OPTION_IRYS_GATEWAY_URL, OPTION_IRYS_KEY, OPTION_IRYS_CURRENCY, OPTION_STORE_TIMEOUT, OPTION_ALLOW_IPS,
@@ -149,7 +179,7 @@ const struct command COMMANDS[] = {
 
     {"mcp", "", "Give an MCP client the marketplace as tools, over stdio or HTTP. A limit on bids that is not given only warns",
      "mcp --config agent.json --files-dir ~/tallyrod-files", "client",
-     LIST(OPTION_FILES_DIR, OPTION_PROFILE, OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_MCP_TOKEN, OPTION_COMMITTEE,
+     LIST(OPTION_FILES_DIR, OPTION_PROFILE, FRONT_OPTIONS, OPTION_PUBLIC_URL, OPTION_MCP_TOKEN, OPTION_COMMITTEE,
           OPTION_QUORUM, OPTION_DEADLINE, OPTION_DELIVERY_WINDOW, OPTION_VOTING_WINDOW, OPTION_DISPUTE_WINDOW,
           OPTION_ARBITER, TRUST_OPTIONS, OPTION_ALLOW_IPS),
      LIST(OPTION_NETWORK, OPTION_RPC_URL, OPTION_FALLBACK_RPC_URLS, OPTION_NODE_URL, OPTION_WALLET_URL,
@@ -157,17 +187,17 @@ const struct command COMMANDS[] = {
 
     {"gate", "", "Put a price on an HTTP service or a program, and take payment by x402 and MPP",
      "gate --listen 127.0.0.1:8405 --exec \"wc -w\" --price 0.01", "seller",
-     LIST(OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_UPSTREAM, OPTION_EXEC, OPTION_EXEC_ENV, OPTION_CONTENT_TYPE,
+     LIST(FRONT_OPTIONS, OPTION_PUBLIC_URL, OPTION_UPSTREAM, OPTION_EXEC, OPTION_EXEC_ENV, OPTION_CONTENT_TYPE,
           OPTION_PRICE, OPTION_UNIT, OPTION_SETTLE, OPTION_ROUTES, OPTION_PAY_TO, OPTION_FACILITATOR,
           OPTION_FACILITATOR_TOKEN, OPTION_PROTOCOLS, OPTION_PAYMENT_ID, OPTION_SETTLE_WAIT, OPTION_UPSTREAM_TIMEOUT,
           OPTION_BODY_BYTES_MAX, OPTION_REPLY_BYTES_MAX, OPTION_KEEP_REPLIES, OPTION_COLLECT_EVERY, OPTION_CLOSE_IDLE,
           OPTION_CONTRACT_SIGNERS, OPTION_NAME, OPTION_DESCRIPTION, OPTION_CAPABILITIES, OPTION_UNITS_MAX,
-          OPTION_ON_CHAIN, OPTION_NODE_URL, OPTION_NODE_TOKEN), TRADER, run_gate},
+          OPTION_ON_CHAIN, OPTION_NODE_URL, OPTION_NODE_TOKEN, OPTION_DATABASE_URL), TRADER, run_gate},
     {"gate earnings", "", "Show what your gates have earned", "gate earnings", "seller",
-     LIST(OPTION_PAY_TO), TRADER, run_gate_earnings},
+     LIST(OPTION_PAY_TO, OPTION_DATABASE_URL), TRADER, run_gate_earnings},
     {"facilitator", "", "Verify and settle x402 payments for sellers, paying the gas under a Pact",
      "facilitator --config seller.json --listen 127.0.0.1:8404", "seller",
-     LIST(OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_PAYEES, OPTION_SETTLE_WAIT), TRADER, run_facilitator},
+     LIST(FRONT_OPTIONS, OPTION_PUBLIC_URL, OPTION_PAYEES, OPTION_SETTLE_WAIT), TRADER, run_facilitator},
 
     {"pay", "URL", "Fetch a URL, paying by x402 or MPP if it asks, and print the reply",
      "pay http://127.0.0.1:8405 --max 0.05 -d \"count these words\"", "buyer",
@@ -230,7 +260,7 @@ const struct command COMMANDS[] = {
 
     {"evidence serve", "", "Run an evidence kernel, which tests work on holdouts that it alone reads",
      "evidence serve --policy examples/evidence/policy.json", "guest",
-     LIST(OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_EVIDENCE_DIR, OPTION_POLICY), READER, run_evidence_serve},
+     LIST(FRONT_OPTIONS, OPTION_PUBLIC_URL, OPTION_EVIDENCE_DIR, OPTION_POLICY), READER, run_evidence_serve},
     {"evidence holdout add", "FILE", "Give the kernel a holdout, in CSV or JSON Lines, and commit to its terms",
      "evidence holdout add examples/evidence/holdout.csv --baseline 0.65 --alpha 1e-6", "owner",
      LIST(OPTION_BASELINE, OPTION_ALPHA, OPTION_ATTEMPTS, OPTION_BITS, OPTION_BUCKETS, OPTION_CANARY_ROWS,
@@ -272,7 +302,7 @@ const struct command COMMANDS[] = {
      LIST(OPTION_ROWS, OPTION_BASELINE, OPTION_ALPHA, OPTION_BITS, OPTION_ATTEMPTS), NONE, run_evidence_mark},
     {"adapter", "", "Give an MCP client submit_for_settlement, and guard its other servers' tools",
      "adapter --rules examples/evidence/rules.json --files-dir ~/tallyrod-files", "provider-a",
-     LIST(OPTION_RULES, OPTION_FILES_DIR, OPTION_LISTEN, OPTION_PUBLIC_URL, OPTION_MCP_TOKEN, OPTION_STATE_DIR), KERNEL,
+     LIST(OPTION_RULES, OPTION_FILES_DIR, FRONT_OPTIONS, OPTION_PUBLIC_URL, OPTION_MCP_TOKEN, OPTION_STATE_DIR), KERNEL,
      run_adapter},
 
     {0},

@@ -112,4 +112,11 @@ MUST_USE enum status run_evidence_admit(struct cli *cli, struct error *error);
 MUST_USE enum status run_evidence_mark(struct cli *cli, struct error *error);
 MUST_USE enum status run_adapter(struct cli *cli, struct error *error);
 
+MUST_USE enum status run_init(struct cli *cli, struct error *error);
+MUST_USE enum status run_deploy(struct cli *cli, struct error *error);
+MUST_USE enum status run_doctor(struct cli *cli, struct error *error);
+MUST_USE enum status run_backup(struct cli *cli, struct error *error);
+MUST_USE enum status run_restore(struct cli *cli, struct error *error);
+MUST_USE enum status run_store_move(struct cli *cli, struct error *error);
+
 #endif

@@ -92,3 +92,36 @@ enum status connect_owner(const struct cli *cli, struct wallet_client *out, stru
                          "this needs the owner's token, and there is no wallet in %s to read it from", folder);
     return keyring_read_owner_token(cli->arena, folder, &out->token, error);
 }
+
+enum status connect_home(const struct cli *cli, struct db_home *out, struct error *error)
+{
+    bool has_password;
+
+    TRY(cli_folder(cli, OPTION_STATE_DIR, &out->folder, error));
+    TRY(cli_optional_text(cli, OPTION_DATABASE_URL, &out->url, error));
+    if (out->url == NULL)
+        return OK;
+    out->url = text_trim(cli->arena, out->url);
+    TRY_IN(db_check_url(out->url, &has_password, error), error, "%s", cli->values[OPTION_DATABASE_URL].path);
+    if (has_password && cli_source(cli, OPTION_DATABASE_URL) == SOURCE_FLAG)
+        return FAIL_HINT(error, ERR_INPUT, "BAD_USAGE", "put the URL in TALLYROD_DATABASE_URL, or in the config file",
+                         "a password is never an argument, which any user here could read");
+    return OK;
+}
+
+enum status connect_buyer(const struct cli *cli, struct buyer *out, struct error *error)
+{
+    struct market *market = ARENA_NEW(cli->arena, struct market, 1);
+
+    TRY(connect_agent(cli, market, error));
+    TRY(cli_folder(cli, OPTION_STATE_DIR, &market->state_folder, error));
+    return buyer_open(cli->arena, market, NULL, out, error);
+}
+
+enum status connect_fee_ceiling(const struct cli *cli, struct amount *out, struct error *error)
+{
+    TRY(cli_amount(cli, OPTION_FEE_CEILING, (struct asset){"gwei", 9}, out, error));
+    if (amount_is_zero(*out) || amount_compare(*out, amount_from_units(INT64_MAX)) > 0)
+        return FAIL_FIELD(cli->values[OPTION_FEE_CEILING], error, "must be above zero, and under 9 billion gwei");
+    return OK;
+}

@@ -2,6 +2,7 @@
 #ifndef TALLYROD_CLI_CONNECT_H
 #define TALLYROD_CLI_CONNECT_H
 
+#include "buyer/buyer.h"
 #include "cli/cli.h"
 #include "market/market.h"
 
@@ -13,5 +14,10 @@ MUST_USE enum status connect_agent(const struct cli *cli, struct market *out, st
 /* As one of the wallet's accounts, by the owner's token and under no Pact. */
 MUST_USE enum status connect_account(const struct cli *cli, const char *name, struct market *out, struct error *error);
 MUST_USE enum status connect_owner(const struct cli *cli, struct wallet_client *out, struct error *error);
+/* The state folder, and any PostgreSQL. */
+MUST_USE enum status connect_home(const struct cli *cli, struct db_home *out, struct error *error);
+/* Under the Pact token, with its records in the state folder. */
+MUST_USE enum status connect_buyer(const struct cli *cli, struct buyer *out, struct error *error);
+MUST_USE enum status connect_fee_ceiling(const struct cli *cli, struct amount *out, struct error *error);
 
 #endif

@@ -5,34 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/settings.h"
 #include "codec/json.h"
-
-enum { EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_DENIED, EXIT_PENDING, EXIT_UNREACHABLE };
-
-static int exit_status(const struct error *error)
-{
-    switch (error->status) {
-    case OK: return EXIT_DONE;
-    case ERR_INPUT:
-    case ERR_TOO_LARGE: return EXIT_BAD_INPUT;
-    /* A server that refuses our name for it also answers 403, but no Pact has spoken. */
-    case ERR_DENIED: return error_is(error, "HOST_NOT_ALLOWED") ? EXIT_BAD_INPUT : EXIT_DENIED;
-    case ERR_PENDING: return EXIT_PENDING;
-    case ERR_UNREACHABLE: return EXIT_UNREACHABLE;
-    case ERR_NOT_FOUND:
-    case ERR_CONFLICT:
-    case ERR_UNAUTHORIZED:
-    case ERR_REVERTED:
-    case ERR_REMOTE:
-    case ERR_SYSTEM:
-    case ERR_STOPPED: return EXIT_FAILED;
-    }
-    UNREACHABLE();
-}
 
 enum { COMMAND_WORDS_MAX = 3 };
 
@@ -143,6 +121,18 @@ static const char *local_name(const struct cli *cli, const struct command *comma
     return command->local_name != NULL && cli_has(cli, OPTION_ACCOUNT) ? "owner" : command->local_name;
 }
 
+static enum status choose_log_format(const struct cli *cli, struct error *error)
+{
+    const char *name;
+
+    TRY(cli_text(cli, OPTION_LOG_FORMAT, &name, error));
+    if (text_equal(name, "json"))
+        log_use_json();
+    else if (!text_equal(name, "text"))
+        return FAIL_FIELD(cli->values[OPTION_LOG_FORMAT], error, "must be text or json");
+    return OK;
+}
+
 static void show_version(struct field result)
 {
     (void)printf("tallyrod %s\n", shown(result, "version"));
@@ -175,6 +165,8 @@ static enum status run(struct cli *cli, int count, char *const *words, struct er
     if (status == OK)
         status = settings_complete(cli, local_name(cli, command), error);
     if (status == OK)
+        status = choose_log_format(cli, error);
+    if (status == OK)
         status = command->run(cli, error);
     /* A service has no result but that it was stopped. */
     if (status == OK && cli_has(cli, OPTION_JSON) && !cli->has_printed)
@@ -193,6 +185,8 @@ static void report(struct cli *cli, bool wants_json, const struct error *error)
         cli_print_json(cli, json_make(cli->arena, "{ss ss ss ss*}", "code", error->code, "detail", error->detail,
                                       "hint", error->hint, "id", error->subject[0] != '\0' ? error->subject : NULL));
     (void)fflush(stdout);
+    if (log_fatal(error))
+        return;
     (void)fprintf(stderr, "%s %s (%s)\n",
                   colour ? "\033[1;31merror:\033[0m" : "error:", text_printable(cli->arena, error->detail),
                   text_printable(cli->arena, error->code));
@@ -224,5 +218,5 @@ int main(int count, char **words)
         report(&cli, wants_json, &error);
     arena_reset(&arena);
     http_client_close(cli.http);
-    return status == OK ? EXIT_DONE : exit_status(&error);
+    return status == OK ? EXIT_SUCCESS : cli_exit_status(&error);
 }

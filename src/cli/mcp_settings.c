@@ -1,4 +1,5 @@
 #include "cli/mcp_settings.h"
+#include "cli/front.h"
 
 /* What holds a secret, or decides where money goes. The usual places count even if this server uses others. */
 static const char *const *list_private_paths(const struct cli *cli)
@@ -44,9 +45,7 @@ enum status cli_serve_mcp(struct cli *cli, struct toolbox toolbox, struct error 
         cli->has_printed = true;
         return mcp_serve_stdio(&toolbox, error);
     }
-    TRY(cli_text(cli, OPTION_LISTEN, &listener.listen, error));
+    TRY(cli_read_front(cli, NULL, &listener.front, error));
     TRY(cli_optional_token(cli, OPTION_MCP_TOKEN, &listener.token, error));
-    if (cli_has(cli, OPTION_PUBLIC_URL))
-        TRY(cli_url(cli, OPTION_PUBLIC_URL, &listener.public_url, error));
     return mcp_serve_http(cli->arena, &toolbox, listener, error);
 }

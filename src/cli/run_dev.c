@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/brain_settings.h"
 #include "cli/command.h"
+#include "cli/connect.h"
 #include "dev/dev.h"
 
 /* Seconds, as anvil takes them, or a duration. */
@@ -64,6 +65,13 @@ enum status run_dev(struct cli *cli, struct error *error)
         return FAIL(error, ERR_INPUT, "BAD_USAGE", "the demo needs the agents, so it cannot go with --no-agents");
     TRY(cli_folder(cli, OPTION_DIR, &settings.folder, error));
     TRY(cli_optional_text(cli, OPTION_INPUT, &settings.input_path, error));
+    /* Only from its flag, since one in the environment or a config is meant for a real network. */
+    if (cli_source(cli, OPTION_DATABASE_URL) == SOURCE_FLAG) {
+        struct db_home home;
+
+        TRY(connect_home(cli, &home, error));
+        settings.database_url = home.url;
+    }
     TRY(read_chain_settings(cli, &settings, error));
     TRY(cli_read_model(cli, &settings.model, error));
     return dev_run(cli->arena, cli->http, &settings, error);

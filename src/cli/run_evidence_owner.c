@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/connect.h"
 #include "cli/evidence_view.h"
+#include "cli/front.h"
 #include "cli/kernel_settings.h"
 #include "codec/document.h"
 #include "codec/json.h"
@@ -28,14 +29,11 @@ static enum status read_policy(const struct cli *cli, struct kernel_policy *out,
 
 enum status run_evidence_serve(struct cli *cli, struct error *error)
 {
-    struct kernel_settings settings = {.listen = "127.0.0.1:8406"};
+    struct kernel_settings settings = {0};
     struct market market;
 
     TRY(cli_folder(cli, OPTION_EVIDENCE_DIR, &settings.folder, error));
-    if (cli_has(cli, OPTION_LISTEN))
-        TRY(cli_text(cli, OPTION_LISTEN, &settings.listen, error));
-    if (cli_has(cli, OPTION_PUBLIC_URL))
-        TRY(cli_url(cli, OPTION_PUBLIC_URL, &settings.public_url, error));
+    TRY(cli_read_front(cli, "127.0.0.1:8406", &settings.front, error));
     TRY(read_policy(cli, &settings.policy, error));
     if (cli_has(cli, OPTION_NETWORK)) {
         TRY(connect_reader(cli, &market, error));

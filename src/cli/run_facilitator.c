@@ -1,22 +1,19 @@
 /* `tallyrod facilitator`. */
 #include "cli/command.h"
 #include "cli/connect.h"
+#include "cli/front.h"
 #include "pay/facilitator.h"
 
 enum { WAIT_S_MAX = 60 }; /* the official seller gives up after 90 seconds */
 
 enum status run_facilitator(struct cli *cli, struct error *error)
 {
-    const char *listen = "127.0.0.1:8404";
-    const char *public_url = NULL;
+    struct http_front front;
     struct settler *settler = ARENA_NEW(cli->arena, struct settler, 1);
     struct market market;
     const char *folder;
 
-    if (cli_has(cli, OPTION_LISTEN))
-        TRY(cli_text(cli, OPTION_LISTEN, &listen, error));
-    if (cli_has(cli, OPTION_PUBLIC_URL))
-        TRY(cli_url(cli, OPTION_PUBLIC_URL, &public_url, error));
+    TRY(cli_read_front(cli, "127.0.0.1:8404", &front, error));
     if (cli_has(cli, OPTION_PAYEES)) {
         TRY(cli_addresses(cli, OPTION_PAYEES, &settler->payees, &settler->payee_count, error));
         if (settler->payee_count == 0)
@@ -33,5 +30,5 @@ enum status run_facilitator(struct cli *cli, struct error *error)
     settler->wallet = market.wallet;
     settler->account = market.account;
     TRY(settler_open(settler, cli->arena, folder, error));
-    return facilitator_serve(settler, cli->arena, listen, public_url, error);
+    return facilitator_serve(settler, cli->arena, front, error);
 }

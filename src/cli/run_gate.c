@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/connect.h"
+#include "cli/front.h"
 #include "codec/json.h"
 #include "codec/times.h"
 #include "gate/gate.h"
@@ -116,7 +117,7 @@ static enum status connect_seller(const struct cli *cli, bool needs_wallet, stru
     if (network_strands_funds(out->network, out->payee))
         return FAIL_FIELD(cli->values[OPTION_PAY_TO], error, "what is sent straight to %s is lost for good",
                           network_name(out->network, out->payee).text);
-    return cli_folder(cli, OPTION_STATE_DIR, &out->state_folder, error);
+    return connect_home(cli, &out->home, error);
 }
 
 static enum status read_rule(const struct cli *cli, enum option option, const char *const *names, bool *out_is_second,
@@ -161,11 +162,7 @@ enum status run_gate(struct cli *cli, struct error *error)
 {
     struct gate_settings *settings = ARENA_NEW(cli->arena, struct gate_settings, 1);
 
-    settings->listen = "127.0.0.1:8405";
-    if (cli_has(cli, OPTION_LISTEN))
-        TRY(cli_text(cli, OPTION_LISTEN, &settings->listen, error));
-    if (cli_has(cli, OPTION_PUBLIC_URL))
-        TRY(cli_url(cli, OPTION_PUBLIC_URL, &settings->public_url, error));
+    TRY(cli_read_front(cli, "127.0.0.1:8405", &settings->front, error));
     if (cli_has(cli, OPTION_FACILITATOR))
         TRY(cli_url(cli, OPTION_FACILITATOR, &settings->facilitator_url, error));
     TRY(cli_optional_token(cli, OPTION_FACILITATOR_TOKEN, &settings->facilitator_token, error));
@@ -212,7 +209,7 @@ enum status run_gate_earnings(struct cli *cli, struct error *error)
     json_t *report;
 
     TRY(connect_seller(cli, !cli_has(cli, OPTION_PAY_TO), &settings, error));
-    TRY(gate_report_earnings(cli->arena, settings.state_folder, settings.network, settings.payee, &report, error));
+    TRY(gate_report_earnings(cli->arena, settings.home, settings.network, settings.payee, &report, error));
     cli_print(cli, report, show_earnings);
     return OK;
 }

@@ -89,13 +89,7 @@ enum status run_job_deliverable(struct cli *cli, struct error *error)
     if (path != NULL && text_equal(path, "-"))
         path = NULL;
     TRY(job_open(cli, false, &market, &job, error));
-    if (hash_is_zero(job.state.deliverable_hash))
-        return FAIL(error, ERR_CONFLICT, "NOT_DELIVERED", "job %" PRId64 " is %s, and has no deliverable", job.id,
-                    JOB_STATUS_NAMES[job.state.status]);
-    /* Whole and checked first, so that no byte of an altered one gets out. */
-    TRY(file_create_nameless(arena, path_temporary_folder(), &fd, error));
-    TRY_IN(blob_download(market.node, arena, job.state.deliverable_hash, fd, error), error, "the deliverable");
-
+    TRY(market_fetch_deliverable(&market, arena, &job, &fd, error));
     if (path == NULL && !cli_has(cli, OPTION_JSON))
         return isatty(STDOUT_FILENO) ? write_to_terminal(arena, fd, error)
                                      : file_copy_fd(fd, STDOUT_FILENO, "standard output", BLOB_BYTES_MAX, error);

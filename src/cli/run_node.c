@@ -2,6 +2,7 @@
 #include "cli/brain_settings.h"
 #include "cli/command.h"
 #include "cli/connect.h"
+#include "cli/front.h"
 #include "cli/stores.h"
 #include "evm/field.h"
 #include "node/node.h"
@@ -75,16 +76,17 @@ static enum status read_dashboard(const struct cli *cli, struct dashboard_settin
 
 enum status run_node(struct cli *cli, struct error *error)
 {
-    struct node_settings settings = {.listen = "127.0.0.1:8401"};
+    struct node_settings settings = {0};
     const struct network *network;
 
     TRY(connect_network(cli, &network, error));
-    TRY(cli_folder(cli, OPTION_STATE_DIR, &settings.folder, error));
-    if (cli_has(cli, OPTION_LISTEN))
-        TRY(cli_text(cli, OPTION_LISTEN, &settings.listen, error));
+    TRY(connect_home(cli, &settings.home, error));
+    TRY(cli_read_front(cli, "127.0.0.1:8401", &settings.front, error));
     TRY(cli_optional_token(cli, OPTION_NODE_TOKEN, &settings.limits.exempt_token, error));
     TRY(cli_optional_token(cli, OPTION_TRIGGER_TOKEN, &settings.trigger_token, error));
     TRY(cli_optional_token(cli, OPTION_REGISTER_TOKEN, &settings.register_token, error));
+    settings.front.public_url = network->node_url;
+    TRY(cli_duration(cli, OPTION_RETENTION, &settings.retention_s, error));
     TRY(read_limits(cli, &settings, error));
     TRY(cli_open_stores(cli, &settings.stores, error));
     TRY(read_orchestrator(cli, network, &settings, error));

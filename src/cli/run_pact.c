@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "chain/typed.h"
 #include "cli/command.h"
@@ -11,12 +13,40 @@
 #include "codec/document.h"
 #include "codec/hex.h"
 #include "codec/json.h"
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* It is written once unchanged, so that no Pact is issued whose token could not then be saved. The file keeps its
+ * owner and permissions, by which a service reads it. */
+static enum status save_config(struct arena *arena, const char *path, const json_t *config, struct error *error)
+{
+    struct file_draft *draft;
+    struct stat facts;
+
+    if (stat(path, &facts) != 0)
+        return FAIL_SYSTEM(error, "cannot read %s", path);
+    TRY(file_draft_open(arena, path_folder(arena, path), &draft, error));
+    if (fchown(draft->fd, facts.st_uid, facts.st_gid) != 0 ||
+        fchmod(draft->fd, facts.st_mode & (S_IRWXU | S_IRWXG)) != 0)
+        return FAIL_SYSTEM(error, "cannot write %s", path);
+    TRY(file_write_fd(draft->fd, path, bytes_from_text(text_format(arena, "%s\n", json_pretty(arena, config))), error));
+    return file_draft_publish(draft, path, error);
+}
+
+static enum status open_config(struct arena *arena, const char *path, json_t **out, struct error *error)
+{
+    TRY(json_read_file(arena, path, out, error));
+    TRY_IN(field_object(field_root(arena, *out, ""), NULL, error), error, "%s", path);
+    return save_config(arena, path, *out, error);
+}
 
 enum status run_pact_create(struct cli *cli, struct error *error)
 {
     const char *path = cli->arguments[0];
     struct wallet_client owner;
+    const char *config_path;
     const char *account;
+    json_t *config = NULL;
     json_t *document;
     json_t *result;
 
@@ -27,11 +57,20 @@ enum status run_pact_create(struct cli *cli, struct error *error)
         json_put(document, "account",
                  json_make(cli->arena, "s", text_from_bytes(cli->arena, bytes_from_text(account))));
     TRY(connect_owner(cli, &owner, error));
+    TRY(cli_optional_text(cli, OPTION_SAVE_TO, &config_path, error));
+    if (config_path != NULL)
+        TRY(open_config(cli->arena, config_path, &config, error));
 
     enum status status = wallet_client_request(owner, cli->arena, "POST", "/pacts", document, &result, error);
     if (status == ERR_INPUT)
         error_add_context(error, "%s", document_name(path));
     TRY(status);
+    if (config_path != NULL && json_is_string(json_object_get(result, "token"))) {
+        json_put(config, "pact_token", json_object_get(result, "token"));
+        TRY(save_config(cli->arena, config_path, config, error));
+        INVARIANT(json_object_del(result, "token") == 0);
+        log_progress("The token is in %s.", config_path);
+    }
     cli_print(cli, result, pact_show);
     return OK;
 }

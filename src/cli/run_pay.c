@@ -14,15 +14,6 @@
 
 enum { HISTORY_LIMIT_MAX = 100, JSON_BODY_BYTES_MAX = 16 << 20 };
 
-static enum status open_buyer(const struct cli *cli, struct buyer *out, struct error *error)
-{
-    struct market *market = ARENA_NEW(cli->arena, struct market, 1);
-
-    TRY(connect_agent(cli, market, error));
-    TRY(cli_folder(cli, OPTION_STATE_DIR, &market->state_folder, error));
-    return buyer_open(cli->arena, market, NULL, out, error);
-}
-
 /* As curl has it: @FILE, or @- for standard input. It is copied, so that every try sends the same bytes. */
 static enum status read_body(const struct cli *cli, const struct spool **out, struct error *error)
 {
@@ -151,7 +142,7 @@ enum status run_pay(struct cli *cli, struct error *error)
 
     TRY(cli_value(cli, OPTION_MAX, &limit, error));
     TRY(read_wish(cli, &wish, error));
-    TRY(open_buyer(cli, &buyer, error));
+    TRY(connect_buyer(cli, &buyer, error));
 
     struct asset token = buyer.market->network->token.asset;
     TRY(field_amount(limit, token, &wish.max, error));
@@ -193,7 +184,7 @@ enum status run_pay_history(struct cli *cli, struct error *error)
 
     TRY(cli_integer(cli, OPTION_LIMIT, 1, HISTORY_LIMIT_MAX, &limit, error));
     TRY(cli_optional_text(cli, OPTION_BEFORE, &before, error));
-    TRY(open_buyer(cli, &buyer, error));
+    TRY(connect_buyer(cli, &buyer, error));
     TRY(buyer_history(&buyer, cli->arena, before, limit, &payments, error));
     cli_print(cli, json_make(cli->arena, "{sO}", "payments", payments), show_history);
     return OK;
@@ -226,7 +217,7 @@ enum status run_pay_channels(struct cli *cli, struct error *error)
     struct buyer buyer;
     json_t *channels;
 
-    TRY(open_buyer(cli, &buyer, error));
+    TRY(connect_buyer(cli, &buyer, error));
     TRY(buyer_list_channels(&buyer, cli->arena, &channels, error));
     cli_print(cli, json_make(cli->arena, "{sO}", "channels", channels), show_channels);
     return OK;
@@ -239,7 +230,7 @@ enum status run_pay_close(struct cli *cli, struct error *error)
     struct hash id;
 
     TRY_IN(hash_parse(cli->arguments[0], &id, error), error, "the channel's id");
-    TRY(open_buyer(cli, &buyer, error));
+    TRY(connect_buyer(cli, &buyer, error));
     TRY(buyer_close_channel(&buyer, cli->arena, id, cli_has(cli, OPTION_FORCE), &channel, error));
     cli_print(cli, channel, show_channel);
     return OK;

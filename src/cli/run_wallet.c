@@ -5,6 +5,7 @@
 #include "chain/token.h"
 #include "cli/command.h"
 #include "cli/connect.h"
+#include "cli/front.h"
 #include "cli/passphrase.h"
 #include "codec/json.h"
 #include "wallet/keyring.h"
@@ -15,9 +16,7 @@ static enum status read_rules(const struct cli *cli, struct wallet_settings *out
     struct wallet_rules *rules = &out->rules;
     const char *secret;
 
-    TRY(cli_amount(cli, OPTION_FEE_CEILING, (struct asset){"gwei", 9}, &rules->fee_ceiling, error));
-    if (amount_is_zero(rules->fee_ceiling) || amount_compare(rules->fee_ceiling, amount_from_units(INT64_MAX)) > 0)
-        return FAIL_FIELD(cli->values[OPTION_FEE_CEILING], error, "must be above zero, and under 9 billion gwei");
+    TRY(connect_fee_ceiling(cli, &rules->fee_ceiling, error));
     TRY(cli_amount(cli, OPTION_LOW_GAS, ASSET_NATIVE, &rules->low_gas, error));
     TRY(cli_duration(cli, OPTION_REVIEW_WINDOW, &rules->review_window_s, error));
     if (!cli_has(cli, OPTION_WEBHOOK_URL))
@@ -31,17 +30,15 @@ static enum status read_rules(const struct cli *cli, struct wallet_settings *out
 
 enum status run_wallet_serve(struct cli *cli, struct error *error)
 {
-    struct wallet_settings settings = {.listen = "127.0.0.1:8402"};
+    struct wallet_settings settings = {0};
     const struct network *network;
     struct secret *passphrase;
     const char **names;
 
     TRY(connect_network(cli, &network, error));
     TRY(cli_folder(cli, OPTION_WALLET_DIR, &settings.folder, error));
-    if (cli_has(cli, OPTION_LISTEN))
-        TRY(cli_text(cli, OPTION_LISTEN, &settings.listen, error));
-    if (cli_has(cli, OPTION_PUBLIC_URL))
-        TRY(cli_url(cli, OPTION_PUBLIC_URL, &settings.public_url, error));
+    TRY(cli_read_front(cli, "127.0.0.1:8402", &settings.front, error));
+    TRY(cli_duration(cli, OPTION_RETENTION, &settings.retention_s, error));
     TRY(read_rules(cli, &settings, error));
     TRY(keyring_names(cli->arena, settings.folder, &names, error));
     TRY(passphrase_of_wallet(cli, false, &passphrase, error));

@@ -33,6 +33,12 @@ static json_t *value_from_text(struct arena *arena, enum option option, const ch
     return list;
 }
 
+void settings_give(struct cli *cli, enum option option, const char *text)
+{
+    cli->values[option] =
+        field_root(cli->arena, value_from_text(cli->arena, option, text, NULL), option_key(cli->arena, option));
+}
+
 static enum status find_flag(struct arena *arena, const char *name, enum option *out, struct error *error)
 {
     const char *names[OPTION_COUNT] = {NULL};
@@ -156,6 +162,7 @@ static enum status read_config(struct cli *cli, const char *path, struct error *
     json_t *config;
 
     TRY(json_read_file(arena, path, &config, error));
+    cli->config_path = path;
     for (size_t i = 1; i < OPTION_COUNT; i++) {
         enum option option = (enum option)i;
         const char *key = option_key(arena, option);

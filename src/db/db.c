@@ -1,54 +1,32 @@
 #include "db/db.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "db/connection.h"
+#include "base/text.h"
 #include "db/migrate.h"
-#include "db/writer.h"
-
-enum { IDLE_READERS_MAX = 32 };
-
-struct db {
-    struct arena arena;
-    const char *path; /* absolute, so that SQLite never takes it for a URI or for ":memory:" */
-    struct db_connection *write_connection;
-    struct db_writer *writer;
-    pthread_mutex_t readers_lock;
-    struct db_connection *idle_readers[IDLE_READERS_MAX];
-    size_t idle_reader_count;
-};
-
-struct db_transaction {
-    struct db *db;
-    struct db_connection *connection;
-    struct db_turn *turn; /* NULL for a reader */
-};
-
-/* SQLite would let everyone read a file that it made. It gives -wal and -shm the permissions of this one. */
-static enum status create_if_missing(const char *path, struct error *error)
-{
-    enum status status = file_exists(path) ? OK : file_write_new(path, (struct bytes){0}, error);
-
-    return status == ERR_CONFLICT ? OK : status;
-}
+#include "db/parts.h"
 
 static enum status open_writer(struct db *db, const struct db_schema *schema, struct error *error)
 {
-    TRY(create_if_missing(db->path, error));
-    TRY(db_connection_open(db->path, DB_WRITE, &db->write_connection, error));
-    TRY(db_migrate(db->write_connection, db->path, schema, error));
+    TRY(db_connection_open(db->place, DB_WRITE, &db->write_connection, error));
+    TRY(db_migrate(db->write_connection, schema, error));
     db->writer = db_writer_open(db->write_connection);
     return OK;
 }
 
-enum status db_open(const char *path, const struct db_schema *schema, struct db **out, struct error *error)
+static enum status open_place(struct db_place place, const struct db_schema *schema, struct db **out,
+                              struct error *error)
 {
     struct db *db = calloc(1, sizeof *db);
 
-    INVARIANT(db != NULL && pthread_mutex_init(&db->readers_lock, NULL) == 0);
-    db->path = path_absolute(&db->arena, path);
+    INVARIANT(db != NULL);
+    db->place.path = path_absolute(&db->arena, place.path);
+    if (place.url != NULL) {
+        db->place.url = text_format(&db->arena, "%s", place.url);
+        db->place.name = text_format(&db->arena, "%s", place.name);
+    }
+    db->readers = db_readers_open(db->place);
 
     enum status status = open_writer(db, schema, error);
     if (status != OK) {
@@ -59,15 +37,36 @@ enum status db_open(const char *path, const struct db_schema *schema, struct db 
     return OK;
 }
 
+enum status db_open(const char *path, const struct db_schema *schema, struct db **out, struct error *error)
+{
+    return open_place((struct db_place){.path = path}, schema, out, error);
+}
+
+enum status db_open_in(struct arena *arena, struct db_home home, const char *name, const struct db_schema *schema,
+                       struct db **out, struct error *error)
+{
+    struct db_place place = db_place_in(arena, home, name);
+
+    /* Either slip would start an empty store beside the real one, and so forget who has paid. */
+    if (home.url != NULL && file_exists(place.path))
+        return FAIL_HINT(error, ERR_INPUT, "STORE_NOT_MOVED", "run `tallyrod store move`, or leave database_url out",
+                         "%s has not been moved to PostgreSQL", place.path);
+    if (home.url == NULL && !file_exists(place.path) && file_exists(db_moved_path(arena, place.path)))
+        return FAIL_HINT(error, ERR_INPUT, "STORE_MOVED", "give database_url", "%s has been moved to PostgreSQL",
+                         place.path);
+    TRY(folder_create(path_folder(arena, place.path), error));
+    TRY(open_place(place, schema, out, error));
+    db_close_with(arena, *out);
+    return OK;
+}
+
 void db_close(struct db *db)
 {
     if (db == NULL)
         return;
-    for (size_t i = 0; i < db->idle_reader_count; i++)
-        db_connection_close(db->idle_readers[i]);
+    db_readers_close(db->readers);
     db_writer_close(db->writer);
     db_connection_close(db->write_connection);
-    pthread_mutex_destroy(&db->readers_lock);
     arena_reset(&db->arena);
     free(db);
 }
@@ -84,35 +83,9 @@ void db_close_with(struct arena *arena, struct db *db)
 
 enum status db_save_memory(struct db *db, struct error *error)
 {
+    if (db->place.url != NULL)
+        return OK;
     return db_connection_run_script(db->write_connection, "PRAGMA cache_size = -1024", error);
-}
-
-static void end_reading(struct db *db, struct db_connection *reader)
-{
-    db_connection_roll_back(reader);
-
-    pthread_mutex_lock(&db->readers_lock);
-    bool kept = db->idle_reader_count < IDLE_READERS_MAX;
-    if (kept)
-        db->idle_readers[db->idle_reader_count++] = reader;
-    pthread_mutex_unlock(&db->readers_lock);
-    if (!kept)
-        db_connection_close(reader);
-}
-
-/* There is no waiting for a connection: the number of threads is what limits them. */
-static enum status begin_reading(struct db *db, struct db_connection **out, struct error *error)
-{
-    pthread_mutex_lock(&db->readers_lock);
-    *out = db->idle_reader_count > 0 ? db->idle_readers[--db->idle_reader_count] : NULL;
-    pthread_mutex_unlock(&db->readers_lock);
-    if (*out == NULL)
-        TRY(db_connection_open(db->path, DB_READ, out, error));
-
-    enum status status = db_connection_run(*out, "BEGIN", error);
-    if (status != OK)
-        end_reading(db, *out);
-    return status;
 }
 
 enum status db_begin(struct db *db, enum db_access access, struct db_transaction **out, struct error *error)
@@ -123,7 +96,7 @@ enum status db_begin(struct db *db, enum db_access access, struct db_transaction
         TRY(db_turn_begin(db->writer, &transaction.turn, error));
         transaction.connection = db->write_connection;
     } else {
-        TRY(begin_reading(db, &transaction.connection, error));
+        TRY(db_readers_begin(db->readers, &transaction.connection, error));
     }
     *out = malloc(sizeof **out);
     INVARIANT(*out != NULL);
@@ -136,7 +109,7 @@ enum status db_end(struct db_transaction *transaction, enum status status, struc
     if (transaction->turn != NULL)
         status = db_turn_end(transaction->turn, status, error);
     else
-        end_reading(transaction->db, transaction->connection);
+        db_readers_end(transaction->db->readers, transaction->connection);
     free(transaction);
     return status;
 }
@@ -162,10 +135,10 @@ enum status db_perform(struct db *db, struct db_work work, struct error *error)
 enum status db_query(struct db_transaction *transaction, struct arena *arena, struct db_statement statement,
                      struct db_rows *out, struct error *error)
 {
-    /* Outside a transaction, SQLite would commit the statement by itself. */
+    /* Outside a transaction, the statement would be committed by itself. */
     if (!db_connection_in_transaction(transaction->connection))
         return FAIL(error, ERR_SYSTEM, "DATABASE_ERROR", "%s: an earlier failure undid the transaction",
-                    transaction->db->path);
+                    transaction->connection->label);
 
     enum status status = db_connection_query(transaction->connection, arena, statement, out, error);
     if (status != OK && transaction->turn != NULL && !db_connection_in_transaction(transaction->connection))
@@ -193,4 +166,14 @@ enum status db_read(struct db *db, struct arena *arena, struct db_statement stat
 
     TRY(db_begin(db, DB_READ, &transaction, error));
     return db_end(transaction, db_query(transaction, arena, statement, out, error), error);
+}
+
+enum status db_check(struct db *db, struct error *error)
+{
+    struct arena arena = {0};
+    struct db_rows rows;
+    enum status status = db_read(db, &arena, SQL_PLAIN("SELECT version FROM schema_version"), &rows, error);
+
+    arena_reset(&arena);
+    return status;
 }

@@ -1,7 +1,8 @@
-/* The SQL store: SQLite in WAL mode with synchronous=FULL. An open database may be used by several threads at once,
- * and opened by several processes.
+/* The SQL store: SQLite in WAL mode with synchronous=FULL, or PostgreSQL. An open database may be used by several
+ * threads at once, and opened by several processes.
  *
- * Statements are string literals with parameters $1, $2…, and keep to SQL that PostgreSQL also understands.
+ * Statements are string literals with parameters $1, $2…, and keep to SQL that both understand, with SQLite's `instr`.
+ * After one has failed, its transaction must be ended with that failure.
  * Each value must be used, in any order and as often as needed. No result may be a floating-point number.
  * A broken unique key is ERR_CONFLICT, with the code DUPLICATE_KEY; any other broken constraint is ERR_SYSTEM. A full
  * disk or a damaged file is ERR_SYSTEM, and names the file. */
@@ -11,9 +12,14 @@
 #include "base/bytes.h"
 
 enum {
-    DB_BUSY_MS_MAX = 10000,    /* how long a writer waits for one in another process */
-    DB_GROUP_WRITERS_MAX = 64, /* how many share one commit */
+    DB_BUSY_MS_MAX = 10000,      /* how long a writer waits for one in another process */
+    DB_GROUP_WRITERS_MAX = 64,   /* how many share one commit */
+    DB_POSTGRES_READERS_MAX = 4, /* connections to one store; more readers wait */
 };
+
+/* With ERR_SYSTEM. A write that fails so may yet have been committed. The next transaction connects again. */
+#define DB_UNREACHABLE "DATABASE_UNREACHABLE"
+#define DB_MOVED_SUFFIX ".moved"
 
 struct db;
 struct db_transaction;
@@ -29,7 +35,21 @@ struct db_schema {
 /* Creates the file (0600) if need be, and migrates it. One of another schema, or a newer version, is refused. */
 MUST_USE enum status db_open(const char *path, const struct db_schema *schema, struct db **out, struct error *error);
 void db_close(struct db *db); /* NULL is allowed */
-/* Leaves that to the arena. */
+
+/* Where the stores of a node or a gate are: in files under the folder, or with a URL in PostgreSQL. */
+struct db_home {
+    const char *folder;
+    const char *url;
+};
+
+MUST_USE enum status db_check_url(const char *url, bool *out_has_password, struct error *error);
+/* As db_open. `name` is the file's path within the folder, and names the store in PostgreSQL too. The folder that the
+ * file would be in is made in either case. The arena closes it. */
+MUST_USE enum status db_open_in(struct arena *arena, struct db_home home, const char *name,
+                                const struct db_schema *schema, struct db **out, struct error *error);
+/* That it can be read just now. */
+MUST_USE enum status db_check(struct db *db, struct error *error);
+/* Leaves db_close to the arena. */
 void db_close_with(struct arena *arena, struct db *db);
 /* For a process that must stay small: the writer's cache is cut from 32 MiB to 1. Call it before any thread starts. */
 MUST_USE enum status db_save_memory(struct db *db, struct error *error);
@@ -70,7 +90,7 @@ struct db_rows {
 
 enum db_access { DB_READ, DB_WRITE };
 
-/* Readers see one committed snapshot and wait for nobody. Writers take turns, so do nothing slow in a turn.
+/* Readers see one committed snapshot and wait for no writer. Writers take turns, so do nothing slow in a turn.
  * A thread has at most one transaction open. */
 MUST_USE enum status db_begin(struct db *db, enum db_access access, struct db_transaction **out, struct error *error);
 /* Commits if `status` is OK, and otherwise undoes the transaction and returns `status` with `error` untouched.

@@ -5,8 +5,10 @@
 
 #include "db/connection.h"
 
-/* Runs all that are due or none. A database that is refused is not changed. `path` is for errors. */
-MUST_USE enum status db_migrate(struct db_connection *connection, const char *path, const struct db_schema *schema,
-                                struct error *error);
+/* Runs all that are due or none. A database that is refused is not changed. */
+MUST_USE enum status db_migrate(struct db_connection *connection, const struct db_schema *schema, struct error *error);
+/* 0 for one that is empty. It refuses what db_migrate would. */
+MUST_USE enum status db_read_version(struct db_connection *connection, const struct db_schema *schema, size_t *out,
+                                     struct error *error);
 
 #endif

@@ -106,7 +106,9 @@ void db_turn_lose_group(struct db_turn *turn, const struct error *cause)
     /* The others must not take one member's broken key for a conflict of their own. */
     if (cause->status != ERR_SYSTEM)
         error_set(&turn->outcome, ERR_SYSTEM, "DATABASE_ERROR", "%s", cause->detail);
-    error_add_context(&turn->outcome, "nothing was written");
+    /* A connection can be lost between a commit and its answer. */
+    if (!error_is(cause, DB_UNREACHABLE))
+        error_add_context(&turn->outcome, "nothing was written");
 }
 
 /* Runs a statement that the whole group depends on, unless the group is already lost. */
@@ -206,8 +208,10 @@ enum status db_turn_end(struct db_turn *turn, enum status status, struct error *
 
 static enum status start_turn(struct db_turn *turn, struct error *error)
 {
-    if (!db_connection_in_transaction(turn->writer->connection))
-        run_for_group(turn, "BEGIN IMMEDIATE");
+    struct db_connection *connection = turn->writer->connection;
+
+    if (!db_connection_in_transaction(connection) && db_connection_begin(connection, DB_WRITE, error) != OK)
+        db_turn_lose_group(turn, error);
     run_for_group(turn, "SAVEPOINT turn");
     if (turn->outcome.status == OK)
         return OK;

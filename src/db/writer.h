@@ -18,7 +18,7 @@ struct db_writer *db_writer_open(struct db_connection *connection);
 void db_writer_close(struct db_writer *writer); /* NULL is allowed */
 
 MUST_USE enum status db_turn_begin(struct db_writer *writer, struct db_turn **out, struct error *error);
-/* Says that `cause` made SQLite undo the whole transaction, and with it the work of the group so far. */
+/* Says that `cause` made the database undo the whole transaction, and with it the work of the group so far. */
 void db_turn_lose_group(struct db_turn *turn, const struct error *cause);
 /* As db_end. */
 MUST_USE enum status db_turn_end(struct db_turn *turn, enum status status, struct error *error);

@@ -73,8 +73,8 @@ enum status accounts_serve(struct arena *arena, struct http_client *http, const 
                                                {"POST", "/accounts/{name}", post_call, 0}};
     struct accounts *accounts = ARENA_NEW(arena, struct accounts, 1);
     /* The public URL's origin is the one other that a server admits. */
-    struct http_server_settings settings = {.listen = listen,
-                                            .public_url = world->network.node_url,
+    struct http_server_settings settings = {.front.listen = listen,
+                                            .front.public_url = world->network.node_url,
                                             .routes = routes,
                                             .route_count = COUNT_OF(routes),
                                             .service = accounts};

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
+#include "chain/contracts.h"
 #include "chain/sender.h"
 #include "chain/token.h"
 #include "chain/vault.h"
@@ -9,17 +10,17 @@
 #include "codec/json.h"
 
 /* The floors are far too short for a real chain, where a party must have time to notice and answer. */
-enum {
-    REVEAL_DELAY_BLOCKS = 1,
-    DELIVERY_WINDOW_S_MIN = 5,
-    VOTING_WINDOW_S_MIN = 5,
-    DISPUTE_WINDOW_S_MIN = 2,
-    PANEL_THRESHOLD = 2,
-    APPEAL_BOND_BASIS_POINTS = 1000,
-    RULING_WINDOW_S = 10 * 60,
+static const struct charter LOCAL_CHARTER = {
+    .reveal_delay_blocks = 1,
+    .delivery_window_s_min = 5,
+    .voting_window_s_min = 5,
+    .dispute_window_s_min = 2,
+    .panel_threshold = 2,
+    .appeal_bond_basis_points = 1000,
+    .ruling_window_s = 600,
 };
 
-enum { CONTRACT_COUNT = 7, DEPLOY_GAS = 7000000, CALL_GAS = 200000, POLL_MS = 100 };
+enum { DEPLOY_GAS = 7000000, CALL_GAS = 200000, POLL_MS = 100 };
 
 #define GAS_FUNDS amount_from_units(UINT64_C(10000000000000000000))
 
@@ -68,18 +69,15 @@ struct deployer {
     const struct key *key;
     struct address address;
     struct transaction next;
-    struct hash sent[CONTRACT_COUNT];
+    struct hash sent[1 + CONTRACT_COUNT];
 };
 
-static enum status deploy(struct deployer *deployer, struct arena *arena, const char *contract, const char *types,
-                          struct abi_value arguments, struct address *out, struct error *error)
+static enum status deploy(struct deployer *deployer, struct arena *arena, struct bytes creation, struct address *out,
+                          struct error *error)
 {
-    struct buffer code = {.arena = arena};
     struct field unused;
 
-    buffer_append(&code, embedded_file(text_format(arena, "contracts/%s.bin", contract)));
-    buffer_append(&code, abi_encode(arena, types, arguments));
-    deployer->next.data = buffer_bytes(&code);
+    deployer->next.data = creation;
 
     struct attempt attempt = attempt_sign(arena, &deployer->next, deployer->key);
     *out = transaction_created_address(arena, deployer->address, deployer->next.nonce);
@@ -88,54 +86,37 @@ static enum status deploy(struct deployer *deployer, struct arena *arena, const 
                     json_make(arena, "[s]", hex_encode(arena, attempt.raw)), &unused, error);
 }
 
-static enum status deploy_market(struct deployer *deployer, struct arena *arena, struct world *world,
-                                 struct error *error)
+static enum status deploy_token(struct deployer *deployer, struct arena *arena, struct world *world,
+                                struct error *error)
 {
-    struct network *network = &world->network;
-    struct abi_value members[PLAYER_COUNT];
-    size_t member_count = 0;
+    struct buffer creation = {.arena = arena};
 
-    if (address_is_zero(network->token.address)) {
-        world->minter = deployer->address;
-        TRY(deploy(deployer, arena, "TestDollar", "(address)", ABI_TUPLE(arena, abi_address(world->minter)),
-                   &network->token.address, error));
-    }
-    TRY(deploy(deployer, arena, "Escrow", "(address,uint256,uint256,uint256,uint256)",
-               ABI_TUPLE(arena, abi_address(network->token.address), abi_integer(REVEAL_DELAY_BLOCKS),
-                         abi_integer(DELIVERY_WINDOW_S_MIN), abi_integer(VOTING_WINDOW_S_MIN),
-                         abi_integer(DISPUTE_WINDOW_S_MIN)),
-               &network->escrow, error));
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
-        if (world->players[i].role == ROLE_PANEL)
-            members[member_count++] = abi_address(world->players[i].address);
-    }
-
-    struct abi_value panel = abi_list(arena, members, member_count);
-    return deploy(deployer, arena, "PanelArbiter", "(address,address[],uint256,uint256,uint256)",
-                  ABI_TUPLE(arena, abi_address(network->escrow), panel, abi_integer(PANEL_THRESHOLD),
-                            abi_integer(APPEAL_BOND_BASIS_POINTS), abi_integer(RULING_WINDOW_S)),
-                  &network->arbiter, error);
+    world->minter = deployer->address;
+    buffer_append(&creation, embedded_file("contracts/TestDollar.bin"));
+    buffer_append(&creation, abi_encode(arena, "(address)", ABI_TUPLE(arena, abi_address(world->minter))));
+    return deploy(deployer, arena, buffer_bytes(&creation), &world->network.token.address, error);
 }
 
 static enum status deploy_missing(struct deployer *deployer, struct arena *arena, struct world *world,
                                   struct error *error)
 {
     struct network *network = &world->network;
+    struct address panel[PLAYER_COUNT];
+    struct charter charter = LOCAL_CHARTER;
 
-    if (address_is_zero(network->escrow))
-        TRY(deploy_market(deployer, arena, world, error));
+    charter.panel.items = panel;
+    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+        if (world->players[i].role == ROLE_PANEL)
+            panel[charter.panel.count++] = world->players[i].address;
+    }
+    if (address_is_zero(network->token.address))
+        TRY(deploy_token(deployer, arena, world, error));
+    for (enum contract contract = 0; (int)contract < CONTRACT_COUNT; contract++) {
+        struct address *address = network_contract(network, contract);
 
-    struct abi_value token = abi_address(network->token.address);
-    if (address_is_zero(network->channel))
-        TRY(deploy(deployer, arena, "Channel", "(address)", ABI_TUPLE(arena, token), &network->channel, error));
-    if (address_is_zero(network->vault))
-        TRY(deploy(deployer, arena, "Vault", "(address,address)",
-                   ABI_TUPLE(arena, token, abi_address(network->channel)), &network->vault, error));
-    if (address_is_zero(network->identity_registry))
-        TRY(deploy(deployer, arena, "IdentityRegistry", "()", ABI_NOTHING, &network->identity_registry, error));
-    if (address_is_zero(network->reputation_registry))
-        TRY(deploy(deployer, arena, "ReputationRegistry", "(address)",
-                   ABI_TUPLE(arena, abi_address(network->identity_registry)), &network->reputation_registry, error));
+        if (contract != CONTRACT_UMA_ARBITER && address_is_zero(*address))
+            TRY(deploy(deployer, arena, contract_creation(arena, contract, network, &charter), address, error));
+    }
     for (int64_t i = 0; i < deployer->next.nonce; i++)
         TRY(anvil_wait(deployer->chain, arena, deployer->sent[i], "deploying a contract", error));
     return OK;
@@ -149,12 +130,9 @@ enum status anvil_find_missing(struct rpc chain, struct arena *arena, struct net
 
     *out = false;
     for (size_t i = 0; i < COUNT_OF(contracts); i++) {
-        json_t *parameters = json_make(arena, "[ss]", address_format(*contracts[i]).text, "latest");
-        struct field result;
         struct bytes code;
 
-        TRY(rpc_call(chain, arena, "eth_getCode", parameters, &result, error));
-        TRY(rpc_blame(chain, field_hex(result, &code, error), error));
+        TRY(eth_code(chain, arena, *contracts[i], BLOCK_LATEST, &code, error));
         if (code.length == 0) {
             *contracts[i] = (struct address){0};
             *out = true;

@@ -249,6 +249,7 @@ static enum status start(struct dev *dev, struct error *error)
     struct arena *arena = dev->arena;
     struct world *world = &dev->world;
 
+    world->database_url = dev->settings->database_url;
     world->wallet_url = url_of(dev, WALLET_PORT);
     world->accounts_url = url_of(dev, ACCOUNTS_PORT);
     world->pages_url = dev->settings->specialists ? url_of(dev, PAGES_PORT) : NULL;

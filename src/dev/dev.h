@@ -15,7 +15,8 @@ struct dev_settings {
     const char *folder;
     const char *anvil; /* or NULL to look beside the executable, and then in PATH */
     int64_t port;
-    int64_t block_time_s; /* 0 mines each transaction at once */
+    int64_t block_time_s;     /* 0 mines each transaction at once */
+    const char *database_url; /* for the node and the gates; or NULL */
     bool agents;
     bool specialists;
     const struct model_settings *model; /* for the agents to think with, or NULL */

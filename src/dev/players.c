@@ -62,9 +62,9 @@ static json_t *path_json(struct arena *arena, const struct world *world, const c
 static json_t *base_config(struct arena *arena, const struct world *world)
 {
     /* Other nodes and sellers are on this machine too. */
-    return json_make(arena, "{sO ss ss sO s[ss]}", "network", path_json(arena, world, "network.json"), "wallet_url",
+    return json_make(arena, "{sO ss ss sO s[ss] ss*}", "network", path_json(arena, world, "network.json"), "wallet_url",
                      world->wallet_url, "node_token", world->node_token, "state_dir", path_json(arena, world, "state"),
-                     "allow_ips", "127.0.0.0/8", "::1");
+                     "allow_ips", "127.0.0.0/8", "::1", "database_url", world->database_url);
 }
 
 static json_t *service_config(struct arena *arena, const struct world *world)

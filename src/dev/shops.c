@@ -42,7 +42,7 @@ static void close_server(void *server)
 enum status shops_serve_pages(struct arena *arena, const char *listen, struct error *error)
 {
     static const struct http_route routes[] = {{"GET", "/{name}", get_page, 0}};
-    struct http_server_settings settings = {.listen = listen, .routes = routes, .route_count = COUNT_OF(routes)};
+    struct http_server_settings settings = {.front.listen = listen, .routes = routes, .route_count = COUNT_OF(routes)};
     struct http_server *server;
 
     TRY(http_server_open(&settings, &server, error));

@@ -42,6 +42,7 @@ struct world {
     const char *accounts_url;
     const char *pages_url; /* or NULL, with no specialists */
     const char *node_token;
+    const char *database_url; /* or NULL */
     struct {
         const char *url;
         const char *key;

@@ -7,12 +7,15 @@
 #include "base/text.h"
 #include "codec/json.h"
 #include "gate/collect.h"
+#include "gate/earnings.h"
+#include "http/metrics.h"
 #include "pay/x402.h"
 #include "registry/manifest.h"
 
 enum { UNWATCHED_MS_MAX = 30000 };
 
-enum status gate_get_health(void *service, struct http_request *request, struct error *error)
+/* Its words are fit for a stranger. */
+enum status gate_check_ready(void *service, struct arena *arena, struct error *error)
 {
     struct gate *gate = service;
     const char *trouble = NULL;
@@ -20,14 +23,30 @@ enum status gate_get_health(void *service, struct http_request *request, struct 
 
     if (clock_monotonic_ms() - gate->watched_ms > UNWATCHED_MS_MAX + gate->network->poll_ms)
         trouble = "cannot read the chain";
+    else if (db_check(gate->store.db, &cause) != OK)
+        trouble = "cannot read its store";
     else if (gate->settings->facilitator_url == NULL && gate->takes_transfers &&
-             collect_check_means(gate, request->arena, &cause) != OK)
+             collect_check_means(gate, arena, &cause) != OK)
         trouble = "cannot have its wallet settle a payment";
-    if (trouble == NULL)
-        return http_reply_json(
-            request, 200, json_make(request->arena, "{ss sI}", "status", "ok", "block", (json_int_t)gate->head_block));
-    error_set(error, ERR_UNREACHABLE, "GATE_UNAVAILABLE", "the gate %s", trouble);
-    return http_reply_failure(request, 503, error);
+    return trouble == NULL ? OK : FAIL(error, ERR_UNREACHABLE, "GATE_UNAVAILABLE", "the gate %s", trouble);
+}
+
+enum status gate_get_health(void *service, struct http_request *request, struct error *error)
+{
+    struct gate *gate = service;
+
+    if (gate_check_ready(gate, request->arena, error) != OK)
+        return http_reply_failure(request, 503, error);
+    return http_reply_json(request, 200,
+                           json_make(request->arena, "{ss sI}", "status", "ok", "block", (json_int_t)gate->head_block));
+}
+
+enum status gate_measure(void *service, struct buffer *text, struct error *error)
+{
+    struct gate *gate = service;
+
+    metrics_add(text, "tallyrod_gate_head_block", "gauge", "The last block that it has seen.", gate->head_block);
+    return earnings_measure(&gate->store, gate->network->token.asset, text, error);
 }
 
 json_t *gate_name_protocols(const struct gate *gate, struct arena *arena, const struct route *route)

@@ -13,4 +13,8 @@ MUST_USE enum status gate_get_discovery(void *service, struct http_request *requ
 /* Those by which the route can be paid for. */
 json_t *gate_name_protocols(const struct gate *gate, struct arena *arena, const struct route *route);
 
+/* For /ready and /metrics. */
+MUST_USE enum status gate_check_ready(void *service, struct arena *arena, struct error *error);
+MUST_USE enum status gate_measure(void *service, struct buffer *text, struct error *error);
+
 #endif

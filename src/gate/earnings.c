@@ -9,6 +9,7 @@
 #include "gate/gate.h"
 #include "gate/sales.h"
 #include "gate/tabs.h"
+#include "http/metrics.h"
 
 enum { DAY_S = 24 * 3600 };
 
@@ -108,20 +109,52 @@ static enum status fill_report(struct entry entry, struct asset token, json_t *r
     return OK;
 }
 
-enum status gate_report_earnings(struct arena *arena, const char *state_folder, const struct network *network,
-                                 struct address payee, json_t **out, struct error *error)
+static enum status report(const struct store *store, struct arena *arena, struct asset token, json_t *out,
+                          struct error *error)
 {
-    const char *folder = store_folder(arena, state_folder, network, payee);
-    struct asset token = network->token.asset;
-    struct store store;
     struct entry entry;
 
-    if (!file_exists(folder))
+    TRY(store_begin(store, arena, DB_READ, &entry, error));
+    return db_end(entry.transaction, fill_report(entry, token, out, error), error);
+}
+
+static json_t *empty_report(struct arena *arena, const char *payee, struct asset token)
+{
+    return json_make(arena, "{ss ss si ss s[] s[] s[]}", "payee", payee, "symbol", token.symbol, "calls", 0, "earned",
+                     "0", "routes", "protocols", "days");
+}
+
+enum status earnings_measure(const struct store *store, struct asset token, struct buffer *text, struct error *error)
+{
+    static const struct {
+        const char *key, *name, *type, *help;
+    } amounts[] = {
+        {"earned", "tallyrod_gate_earned_total", "counter", "What was charged, in token units."},
+        {"undecided", "tallyrod_gate_undecided", "gauge", "What is waiting for a block."},
+        {"uncollected", "tallyrod_gate_uncollected", "gauge", "What was earned in channels, and is still in them."},
+    };
+    json_t *totals = empty_report(text->arena, "", token);
+
+    TRY(report(store, text->arena, token, totals, error));
+    metrics_add(text, "tallyrod_gate_paid_calls_total", "counter", "Calls that were charged for.",
+                json_integer_value(json_object_get(totals, "calls")));
+    for (size_t i = 0; i < COUNT_OF(amounts); i++) {
+        metrics_declare(text, amounts[i].name, amounts[i].type, amounts[i].help);
+        buffer_format(text, "%s %s\n", amounts[i].name, json_string_value(json_object_get(totals, amounts[i].key)));
+    }
+    return OK;
+}
+
+enum status gate_report_earnings(struct arena *arena, struct db_home home, const struct network *network,
+                                 struct address payee, json_t **out, struct error *error)
+{
+    const char *name = store_name(arena, network, payee);
+    struct store store;
+
+    if (home.url == NULL && !file_exists(path_folder(arena, path_join(arena, home.folder, name))))
         return FAIL_HINT(error, ERR_NOT_FOUND, "NO_GATE", "give the --state-dir and --pay-to that the gate has",
-                         "no gate has sold for %s with its state in %s", address_format(payee).text, state_folder);
-    *out = json_make(arena, "{ss ss si ss s[] s[] s[]}", "payee", address_format(payee).text, "symbol", token.symbol,
-                     "calls", 0, "earned", "0", "routes", "protocols", "days");
-    TRY(store_open(arena, folder, &store, error));
-    TRY(store_begin(&store, arena, DB_READ, &entry, error));
-    return db_end(entry.transaction, fill_report(entry, token, *out, error), error);
+                         "no gate has sold for %s with its state in %s", address_format(payee).text, home.folder);
+    *out = empty_report(arena, address_format(payee).text, network->token.asset);
+    TRY(store_open(arena, home, name, &store, error));
+    return report(&store, arena, network->token.asset, *out, error);
 }

@@ -8,5 +8,8 @@
 /* In the transaction that charges it. */
 MUST_USE enum status earnings_add(struct entry entry, const char *route, enum protocol protocol, int64_t calls,
                                   struct amount amount, struct error *error);
+/* The totals of all the gates that share the store, as metrics. */
+MUST_USE enum status earnings_measure(const struct store *store, struct asset token, struct buffer *text,
+                                      struct error *error);
 
 #endif

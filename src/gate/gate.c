@@ -159,8 +159,7 @@ static enum status open_gate(struct gate *gate, struct arena *arena, struct erro
     arena_defer(arena, close_senders, &gate->senders);
     TRY(choose_protocols(gate, arena, error));
     offers_prepare(gate, arena);
-    TRY(store_open(arena, store_folder(arena, settings->state_folder, gate->network, settings->payee), &gate->store,
-                   error));
+    TRY(store_open(arena, settings->home, store_name(arena, gate->network, settings->payee), &gate->store, error));
     gate->store.keep_s = settings->keep_replies_s;
     gate->store.habits = (struct tab_habits){settings->collect_every_s, settings->close_idle_s};
     TRY(sales_tidy(&gate->store, arena, error));
@@ -194,8 +193,9 @@ enum status gate_serve(const struct gate_settings *settings, struct arena *arena
     gate->chain = settings->chain;
     TRY(open_gate(gate, arena, error));
     stop_on_signals();
-    TRY(http_server_open(&(struct http_server_settings){.listen = settings->listen,
-                                                        .public_url = settings->public_url,
+    TRY(http_server_open(&(struct http_server_settings){.front = settings->front,
+                                                        .check_ready = gate_check_ready,
+                                                        .measure = gate_measure,
                                                         .upload_folder = gate->store.folder,
                                                         .routes = OWN_ROUTES,
                                                         .route_count = COUNT_OF(OWN_ROUTES),
@@ -204,7 +204,8 @@ enum status gate_serve(const struct gate_settings *settings, struct arena *arena
                          &server, error));
 
     enum status status = advert_start(
-        gate, arena, settings->public_url != NULL ? settings->public_url : http_server_url(server), &advert, error);
+        gate, arena, settings->front.public_url != NULL ? settings->front.public_url : http_server_url(server), &advert,
+        error);
     if (status == OK) {
         INVARIANT(pthread_create(&sales_watch, NULL, run_sales_watch, gate) == 0);
         log_info("the gate is serving at %s, and is paid at %s", http_server_url(server),

@@ -3,7 +3,9 @@
 #define TALLYROD_GATE_GATE_H
 
 #include "blob/remote.h"
+#include "db/db.h"
 #include "gate/routes.h"
+#include "http/server.h"
 #include "wallet/client.h"
 
 enum { UPSTREAM_TIMEOUT_S_MAX = 300 }; /* so that a call ends well within a channel's grace period */
@@ -37,9 +39,8 @@ struct gate_settings {
     const char *facilitator_url; /* or NULL */
     const char *facilitator_token;
 
-    const char *listen;
-    const char *public_url; /* or NULL */
-    const char *state_folder;
+    struct http_front front;
+    struct db_home home;
     struct upstream upstream;
     struct routes routes;
     struct listing listing;
@@ -56,8 +57,8 @@ struct gate_settings {
 /* Until the process is asked to stop. */
 MUST_USE enum status gate_serve(const struct gate_settings *settings, struct arena *arena, struct error *error);
 
-/* What the gates that keep their state in that folder have earned for the payee. They need not be running. */
-MUST_USE enum status gate_report_earnings(struct arena *arena, const char *state_folder, const struct network *network,
+/* What the gates that keep their state there have earned for the payee. They need not be running. */
+MUST_USE enum status gate_report_earnings(struct arena *arena, struct db_home home, const struct network *network,
                                           struct address payee, json_t **out, struct error *error);
 
 #endif

@@ -3,11 +3,14 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "db/column.h"
+#include "db/lock.h"
 #include "gate/earnings.h"
+#include <stdatomic.h>
 
 enum { STORED_AT_ONCE_BYTES = 512 << 10, LOADED_AT_ONCE = 8, LISTED_MAX = 50, DROPPED_AT_ONCE = 2000 };
 
 #define FOR_EVER INT64_MAX
+#define IS_OURS "EXISTS (SELECT 1 FROM sales WHERE key = $1 AND holder = $2)"
 
 static struct db_value key_of(const struct sale *sale)
 {
@@ -58,10 +61,13 @@ static enum status drop(struct entry entry, const struct sale *sale, struct erro
 static enum status hold(struct entry entry, struct sale *sale, struct error *error)
 {
     const struct store *store = entry.store;
+    bool is_anothers = false;
     int64_t holder;
 
     TRY(find(entry, sale, &holder, error));
-    if (holder != 0 && holder != store->holder && store_holder_lives(store, entry.arena, holder))
+    if (holder != 0 && holder != store->holder)
+        TRY(db_lock_is_taken(entry.transaction, entry.arena, holder, &is_anothers, error));
+    if (is_anothers)
         return FAIL_SALE_BUSY(error);
     if (sale->state == SALE_RESERVED) {
         *sale = (struct sale){.key = sale->key};
@@ -119,8 +125,10 @@ void sale_leave(const struct store *store, struct arena *arena, struct sale *sal
     struct error error;
 
     if (sale->is_held && (store_begin(store, arena, DB_WRITE, &entry, &error) != OK ||
-                          db_end(entry.transaction, release(entry, sale, &error), &error) != OK))
+                          db_end(entry.transaction, release(entry, sale, &error), &error) != OK)) {
         log_failure(&error, "cannot release a sale");
+        *store->has_strays = true;
+    }
     if (sale->turn != NULL)
         turns_leave(store->turns, sale->turn);
     sale->is_held = false;
@@ -182,24 +190,27 @@ enum status sale_update(struct entry entry, const struct sale *sale, bool is_las
     bool is_decided = sale->state == SALE_PAID || sale->state == SALE_DECLINED;
     bool is_short = reply->status_code != 0 && reply->body != NULL && reply->body->fd < 0;
     int64_t now_ms = clock_now_ms();
+    struct db_rows changed;
 
     if (sale->is_fleeting)
         return drop(entry, sale, error);
-    return entry_run(
-        entry,
-        SQL("UPDATE sales SET alias = $2, state = $3, holder = $4, counts_until_ms = $5, kept_until_s = $6,"
-            "                 request_id = $7, transaction_hash = $8, units = $9, status_code = $10,"
-            "                 headers = $11, body = $12"
-            " WHERE key = $1",
-            key_of(sale), db_hash(&sale->alias), db_integer(sale->state),
-            is_last ? db_null() : db_integer(entry.store->holder),
-            db_integer(!is_decided                ? FOR_EVER
-                       : sale->state == SALE_PAID ? now_ms
-                                                  : 0),
-            db_integer(is_decided ? now_ms / 1000 + entry.store->keep_s : FOR_EVER), db_hash(&sale->request_id),
-            db_hash(&sale->transaction), db_integer(sale->units), db_integer(reply->status_code),
-            db_text(reply->headers), is_short ? db_bytes(buffer_bytes(&reply->body->held)) : db_null()),
-        error);
+    TRY(entry_query(entry,
+                    SQL("UPDATE sales SET alias = $2, state = $3, holder = $4, counts_until_ms = $5, kept_until_s = $6,"
+                        "                 request_id = $7, transaction_hash = $8, units = $9, status_code = $10,"
+                        "                 headers = $11, body = $12"
+                        " WHERE key = $1 AND holder = $13 RETURNING 1",
+                        key_of(sale), db_hash(&sale->alias), db_integer(sale->state),
+                        is_last ? db_null() : db_integer(entry.store->holder),
+                        db_integer(!is_decided                ? FOR_EVER
+                                   : sale->state == SALE_PAID ? now_ms
+                                                              : 0),
+                        db_integer(is_decided ? now_ms / 1000 + entry.store->keep_s : FOR_EVER),
+                        db_hash(&sale->request_id), db_hash(&sale->transaction), db_integer(sale->units),
+                        db_integer(reply->status_code), db_text(reply->headers),
+                        is_short ? db_bytes(buffer_bytes(&reply->body->held)) : db_null(),
+                        db_integer(entry.store->holder)),
+                    &changed, error));
+    return changed.count > 0 ? OK : FAIL_SALE_BUSY(error);
 }
 
 static enum status update_and_earn(struct entry entry, const struct sale *sale, bool earns, bool is_last,
@@ -230,8 +241,8 @@ enum status sale_add_piece(struct entry entry, const struct sale *sale, int64_t 
     if (sale->is_fleeting)
         return OK;
     return entry_run(entry,
-                     SQL("INSERT INTO pieces (sale, number, data) VALUES ($1, $2, $3)", key_of(sale),
-                         db_integer(number), db_bytes(piece)),
+                     SQL("INSERT INTO pieces (sale, number, data) SELECT $1, $3, $4 WHERE " IS_OURS, key_of(sale),
+                         db_integer(entry.store->holder), db_integer(number), db_bytes(piece)),
                      error);
 }
 
@@ -258,7 +269,9 @@ enum status sale_store_body(const struct store *store, struct arena *arena, cons
     if (sale->is_fleeting)
         return OK;
     if (sale->state == SALE_PAID)
-        TRY(db_write(store->db, SQL("DELETE FROM pieces WHERE sale = $1", key_of(sale)), error));
+        TRY(db_write(store->db,
+                     SQL("DELETE FROM pieces WHERE sale = $1 AND " IS_OURS, key_of(sale), db_integer(store->holder)),
+                     error));
     for (uint64_t start = 0; body->fd >= 0 && start < body->size_bytes; start += STORED_AT_ONCE_BYTES) {
         TRY(store_begin(store, arena, DB_WRITE, &storing.entry, error));
         TRY(db_end(storing.entry.transaction,
@@ -299,23 +312,60 @@ enum status sale_load_body(const struct store *store, struct sale *sale, struct 
     return status;
 }
 
-enum status sales_tidy(const struct store *store, struct arena *arena, struct error *error)
+/* To take one and leave it again is to release it. One that a request has is left to that. */
+static enum status release_strays(const struct store *store, struct arena *arena, struct error *error)
 {
-    struct db_value reserved = db_integer(SALE_RESERVED);
-    struct db_value now = db_integer(clock_now_s());
     struct db_rows rows;
 
-    TRY(db_read(
-        store->db, arena,
-        SQL("SELECT DISTINCT holder FROM sales WHERE kept_until_s = $1 AND state = $2", db_integer(FOR_EVER), reserved),
-        &rows, error));
+    TRY(db_read(store->db, arena, SQL("SELECT key FROM sales WHERE holder = $1", db_integer(store->holder)), &rows,
+                error));
     for (size_t i = 0; i < rows.count; i++) {
-        if (!store_holder_lives(store, arena, rows.at[i][0].integer))
-            TRY(db_write(store->db,
-                         SQL("DELETE FROM sales WHERE kept_until_s = $1 AND state = $2 AND holder = $3",
-                             db_integer(FOR_EVER), reserved, rows.at[i][0]),
-                         error));
+        struct hash key;
+        struct sale sale;
+
+        TRY(db_read_hash(rows.at[i][0], &key, error));
+
+        enum status status = sale_take(store, arena, key, &sale, error);
+        sale_leave(store, arena, &sale);
+        if (status != ERR_CONFLICT)
+            TRY(status);
     }
+    return OK;
+}
+
+static enum status find_dead_holder(struct entry entry, int64_t *out, struct error *error)
+{
+    struct db_rows rows;
+    bool lives = true;
+
+    TRY(entry_query(entry,
+                    SQL("SELECT DISTINCT holder FROM sales WHERE kept_until_s = $1 AND state = $2 AND holder <> $3",
+                        db_integer(FOR_EVER), db_integer(SALE_RESERVED), db_integer(entry.store->holder)),
+                    &rows, error));
+    for (size_t i = 0; i < rows.count && lives; i++) {
+        TRY(db_lock_is_taken(entry.transaction, entry.arena, rows.at[i][0].integer, &lives, error));
+        *out = lives ? 0 : rows.at[i][0].integer;
+    }
+    return OK;
+}
+
+enum status sales_tidy(const struct store *store, struct arena *arena, struct error *error)
+{
+    struct db_value now = db_integer(clock_now_s());
+    struct entry entry;
+    int64_t dead = 0;
+
+    if (atomic_exchange(store->has_strays, false) && release_strays(store, arena, error) != OK) {
+        *store->has_strays = true;
+        return error->status;
+    }
+    TRY(store_begin(store, arena, DB_READ, &entry, error));
+    TRY(db_end(entry.transaction, find_dead_holder(entry, &dead, error), error));
+    if (dead != 0)
+        TRY(db_write(store->db,
+                     SQL("DELETE FROM sales WHERE kept_until_s = $1 AND state = $2 AND holder = $3",
+                         db_integer(FOR_EVER), db_integer(SALE_RESERVED), db_integer(dead)),
+                     error));
     return db_write(store->db,
                     SQL("DELETE FROM sales WHERE key IN (SELECT key FROM sales WHERE kept_until_s < $1 LIMIT $2)", now,
                         db_integer(DROPPED_AT_ONCE)),

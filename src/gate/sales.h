@@ -1,7 +1,8 @@
 /* One paid request, from before the upstream hears of it until its reply has been kept for long enough.
  *
  * Whoever works on a sale holds it: against other threads by a turn, and against other gates by its number in the row,
- * which counts only while that gate runs. */
+ * which counts only while that gate has its lock. A gate that was cut off from the database may have lost the sale, so
+ * every write checks that number. */
 #ifndef TALLYROD_GATE_SALES_H
 #define TALLYROD_GATE_SALES_H
 

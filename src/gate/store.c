@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "db/column.h"
+#include "db/lock.h"
 
 /* Amounts are base units as decimal text. */
 static const char *const MIGRATIONS[] = {
@@ -74,17 +75,11 @@ static const char *const MIGRATIONS[] = {
     "    PRIMARY KEY (day, route, protocol));",
 };
 
-static const struct db_schema SCHEMA = {"gate", MIGRATIONS, COUNT_OF(MIGRATIONS)};
+const struct db_schema GATE_SCHEMA = {"gate", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
-const char *store_folder(struct arena *arena, const char *state_folder, const struct network *network,
-                         struct address payee)
+const char *store_name(struct arena *arena, const struct network *network, struct address payee)
 {
-    return text_format(arena, "%s/%s/gate", network_folder(arena, network, state_folder), address_format(payee).text);
-}
-
-bool store_holder_lives(const struct store *store, struct arena *arena, int64_t holder)
-{
-    return file_slot_is_locked(path_join(arena, store->folder, "locks"), holder);
+    return network_store(arena, network, text_format(arena, "%s/gate/gate.db", address_format(payee).text));
 }
 
 static enum status read_secret(struct store *store, struct arena *arena, struct error *error)
@@ -99,14 +94,17 @@ static enum status read_secret(struct store *store, struct arena *arena, struct 
     return db_read_hash(rows.at[0][0], &store->secret, error);
 }
 
-enum status store_open(struct arena *arena, const char *folder, struct store *out, struct error *error)
+enum status store_open(struct arena *arena, struct db_home home, const char *name, struct store *out,
+                       struct error *error)
 {
-    *out = (struct store){.folder = folder, .turns = turns_make(arena)};
-    out->holder = hash_to_slot(hash_random()) | 1;
-    TRY(folder_create(folder, error));
-    TRY(file_lock_slot(arena, path_join(arena, folder, "locks"), out->holder, error));
-    TRY(db_open(path_join(arena, folder, "gate.db"), &SCHEMA, &out->db, error));
-    db_close_with(arena, out->db);
+    struct db_lock *lock;
+
+    *out = (struct store){.folder = path_folder(arena, path_join(arena, home.folder, name)),
+                          .holder = hash_to_slot(hash_random()) | 1,
+                          .turns = turns_make(arena),
+                          .has_strays = ARENA_NEW(arena, _Atomic bool, 1)};
+    TRY(db_open_in(arena, home, name, &GATE_SCHEMA, &out->db, error));
+    TRY(db_lock_open(arena, out->db, out->holder, &lock, error));
     TRY(db_save_memory(out->db, error));
     return read_secret(out, arena, error);
 }

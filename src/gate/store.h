@@ -14,7 +14,8 @@ struct store {
     struct hash secret; /* that offers are signed with */
     int64_t holder;     /* this process's number, never 0: the slot that it has locked */
     struct turns *turns;
-    int64_t keep_s; /* how long a finished sale is kept */
+    _Atomic bool *has_strays; /* a release has failed, so our number may be in a row that nobody works on */
+    int64_t keep_s;           /* how long a finished sale is kept */
     struct tab_habits habits;
 };
 
@@ -25,12 +26,12 @@ struct entry {
     struct arena *arena;
 };
 
-const char *store_folder(struct arena *arena, const char *state_folder, const struct network *network,
-                         struct address payee);
+extern const struct db_schema GATE_SCHEMA;
+
+const char *store_name(struct arena *arena, const struct network *network, struct address payee);
 /* The arena closes it. */
-MUST_USE enum status store_open(struct arena *arena, const char *folder, struct store *out, struct error *error);
-/* Whether the process with that number still runs. */
-bool store_holder_lives(const struct store *store, struct arena *arena, int64_t holder);
+MUST_USE enum status store_open(struct arena *arena, struct db_home home, const char *name, struct store *out,
+                                struct error *error);
 
 /* End it with db_end. */
 MUST_USE enum status store_begin(const struct store *store, struct arena *arena, enum db_access access,

@@ -31,9 +31,10 @@ const char *visit_origin(const struct visit *visit)
     const char *host = http_request_header(visit->request, "Host");
     size_t length = strspn(host, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.:-[]");
 
-    if (visit->gate->settings->public_url != NULL)
-        return visit->gate->settings->public_url;
-    return text_format(visit->arena, "http://%.*s", length < 100 ? (int)length : 100, host);
+    if (visit->gate->settings->front.public_url != NULL)
+        return visit->gate->settings->front.public_url;
+    return text_format(visit->arena, "%s://%.*s", visit->gate->settings->front.tls_key != NULL ? "https" : "http",
+                       length < 100 ? (int)length : 100, host);
 }
 
 enum status visit_hash_request(const struct visit *visit, struct hash *out, struct error *error)

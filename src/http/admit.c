@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "http/monitor.h"
 
 static bool is_same_name(const char *name, const char *other)
 {
@@ -26,7 +27,8 @@ static enum status check_host_and_origin(const struct http_site *site, const str
         return FAIL_HINT(error, ERR_DENIED, "HOST_NOT_ALLOWED",
                          "use its IP address, or have its owner set a public URL with this name",
                          "this server does not answer to the name \"%s\"", host);
-    if (origin != NULL && !is_same_name(origin, text_format(request->arena, "http://%s", authority)) &&
+    if (origin != NULL &&
+        !is_same_name(origin, text_format(request->arena, "%s://%s", site->has_tls ? "https" : "http", authority)) &&
         !is_same_name(origin, site->public_url.origin))
         return FAIL_HINT(error, ERR_DENIED, "ORIGIN_NOT_ALLOWED",
                          "call it from a program, or from one of its own pages",
@@ -73,8 +75,9 @@ static bool matches(struct arena *arena, const char *pattern, struct segments pa
 static void find_route(const struct http_site *site, struct http_exchange *exchange, const char *method,
                        struct segments path, struct buffer *other_methods)
 {
-    for (size_t i = 0; i < site->route_count; i++) {
-        const struct http_route *route = &site->routes[i];
+    for (size_t i = 0; i < site->route_count + HTTP_OWN_ROUTE_COUNT; i++) {
+        const struct http_route *route =
+            i < site->route_count ? &site->routes[i] : &HTTP_OWN_ROUTES[i - site->route_count];
         const struct http_pair *parameters = NULL;
 
         if (!matches(&exchange->arena, route->pattern, path, &parameters))

@@ -9,6 +9,7 @@ struct http_site {
     const struct http_route *routes;
     size_t route_count;
     const struct http_route *fallback;
+    bool has_tls;
     struct http_url public_url; /* its members are NULL if there is none */
 };
 

@@ -32,6 +32,8 @@ struct http_exchange {
     struct buffer body;
     uint64_t received_bytes;
     uint64_t dropped_bytes; /* of a body that went on coming after it was refused */
+    char id[64 + 1];        /* for the log */
+    int64_t began_ms;
     bool has_head;
     bool dispatched;
     bool has_started; /* its reply, before its handler has returned */

@@ -141,5 +141,8 @@ void http_reply_problem(struct http_exchange *exchange, unsigned status_code, co
 
 void http_reply_error(struct http_exchange *exchange, const struct error *error)
 {
-    http_reply_problem(exchange, http_status_code_of(error->status), error);
+    /* It is worth asking again when a database has gone away. */
+    bool is_passing = error->status == ERR_SYSTEM && error_is(error, "DATABASE_UNREACHABLE");
+
+    http_reply_problem(exchange, http_status_code_of(is_passing ? ERR_STOPPED : error->status), error);
 }

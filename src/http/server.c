@@ -16,6 +16,7 @@
 #include "http/admit.h"
 #include "http/callers.h"
 #include "http/listen.h"
+#include "http/monitor.h"
 #include "http/workers.h"
 
 enum {
@@ -28,6 +29,7 @@ enum {
      * much of a refused body is read and dropped before the refusal is sent. */
     DROPPED_BYTES_MAX = 8 << 20,
     LAST_REPLIES_WAIT_S = 2,
+    WANTED_FILES = 4 * HTTP_CONNECTIONS_MAX,
 };
 
 struct http_server {
@@ -36,6 +38,8 @@ struct http_server {
     const char *url;
     const char *upload_folder;
     void *service;
+    struct http_monitor *monitor;
+    int64_t drain_s;
     struct http_workers *workers;
     struct MHD_Daemon *daemon;
     struct http_streams streams;
@@ -44,8 +48,10 @@ struct http_server {
 
     pthread_mutex_t lock; /* guards what follows */
     pthread_cond_t all_answered;
+    size_t unhandled;  /* given to the workers, and their handlers have not returned */
     size_t unanswered; /* given to the workers, and not yet sent back in full */
     bool closing;
+    bool is_overdue; /* the time for draining is over */
 };
 
 static enum status fail_busy(struct error *error)
@@ -66,6 +72,13 @@ static void reply_failure(struct http_exchange *exchange, const struct error *er
         log_failure(error, "%s %s failed", exchange->route->method, exchange->route->pattern);
 }
 
+static enum status handle(const struct http_server *server, struct http_exchange *exchange, struct error *error)
+{
+    const struct http_route *route = exchange->route;
+
+    return route->handle(http_monitor_owns(route) ? server->monitor : server->service, &exchange->request, error);
+}
+
 static void run_handler(void *context, struct http_worker *worker, void *task)
 {
     struct http_server *server = context;
@@ -73,19 +86,25 @@ static void run_handler(void *context, struct http_worker *worker, void *task)
     struct error error = {0};
 
     pthread_mutex_lock(&server->lock);
-    bool closing = server->closing;
+    bool is_overdue = server->is_overdue;
     pthread_mutex_unlock(&server->lock);
 
     exchange->worker = worker;
-    error.status =
-        closing ? fail_closing(&error) : exchange->route->handle(server->service, &exchange->request, &error);
+    log_set_request(exchange->id);
+    error.status = is_overdue ? fail_closing(&error) : handle(server, exchange, &error);
     if (!exchange->has_started) {
         if (error.status != OK)
             reply_failure(exchange, &error);
         INVARIANT(exchange->reply != NULL);
         MHD_resume_connection(exchange->connection);
     }
+    log_set_request(NULL);
     http_exchange_release(exchange);
+
+    pthread_mutex_lock(&server->lock);
+    if (--server->unhandled == 0)
+        pthread_cond_signal(&server->all_answered);
+    pthread_mutex_unlock(&server->lock);
 }
 
 /* Under the lock throughout, so that once `closing` is set no connection can be suspended: libmicrohttpd aborts if it
@@ -101,6 +120,7 @@ static enum status dispatch(struct http_server *server, struct http_exchange *ex
     } else if (!http_workers_have_room(server->workers)) {
         status = fail_busy(error);
     } else {
+        server->unhandled++;
         server->unanswered++;
         exchange->dispatched = true;
         exchange->owners++;
@@ -162,8 +182,9 @@ static enum status keep_piece(struct http_server *server, struct http_exchange *
     return OK;
 }
 
-static enum MHD_Result send_reply(struct http_exchange *exchange)
+static enum MHD_Result send_reply(struct http_server *server, struct http_exchange *exchange)
 {
+    http_monitor_end(server->monitor, exchange);
     return MHD_queue_response(exchange->connection, exchange->status_code, exchange->reply);
 }
 
@@ -175,6 +196,10 @@ static enum MHD_Result on_head(struct http_server *server, struct http_exchange 
     exchange->has_head = true;
     exchange->request.method = text_format(&exchange->arena, "%s", method);
     http_admit(&server->site, exchange, method, path);
+    http_monitor_begin(server->monitor, exchange);
+    /* Here, so that a server which is busy or draining is not taken for dead. */
+    if (exchange->reply == NULL && exchange->route == &HTTP_OWN_ROUTES[0])
+        INVARIANT(handle(server, exchange, &error) == OK);
     if (exchange->reply == NULL)
         http_callers_admit(&server->callers, exchange);
     if (exchange->reply == NULL && prepare_for_body(server, exchange, &error) != OK)
@@ -183,7 +208,7 @@ static enum MHD_Result on_head(struct http_server *server, struct http_exchange 
         return MHD_YES;
 
     bool asks_first = http_request_header(&exchange->request, MHD_HTTP_HEADER_EXPECT) != NULL;
-    return asks_first || declared_bytes(exchange) > DROPPED_BYTES_MAX ? send_reply(exchange) : MHD_YES;
+    return asks_first || declared_bytes(exchange) > DROPPED_BYTES_MAX ? send_reply(server, exchange) : MHD_YES;
 }
 
 /* libmicrohttpd cannot send a reply in the middle of a body. It can only read on, or hang up. */
@@ -207,7 +232,7 @@ static enum MHD_Result on_end(struct http_server *server, struct http_exchange *
             return MHD_YES;
         reply_failure(exchange, &error);
     }
-    return send_reply(exchange);
+    return send_reply(server, exchange);
 }
 
 /* The one place where libmicrohttpd shows the query as it was sent. */
@@ -262,36 +287,54 @@ static size_t leave_encoded(void *context, struct MHD_Connection *connection, ch
     return strlen(text);
 }
 
-/* Connections must leave descriptors for the database and the files that handlers open. */
+/* Connections must leave descriptors for the database and the files that handlers open. The usual soft limit of 1024
+ * is only for programs that use select, so it is raised. */
 static unsigned connections_max(void)
 {
     struct rlimit files;
 
     INVARIANT(getrlimit(RLIMIT_NOFILE, &files) == 0);
+    struct rlimit raised = {files.rlim_max < WANTED_FILES ? files.rlim_max : WANTED_FILES, files.rlim_max};
+    if (raised.rlim_cur > files.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
+        files = raised;
     return files.rlim_cur / 2 < HTTP_CONNECTIONS_MAX ? (unsigned)(files.rlim_cur / 2) : HTTP_CONNECTIONS_MAX;
 }
 
 static enum status start(struct http_server *server, const struct http_server_settings *settings, struct error *error)
 {
     const char *upload_folder = settings->upload_folder != NULL ? settings->upload_folder : path_temporary_folder();
+    const struct http_front *front = &settings->front;
+    bool has_tls = front->tls_certificate != NULL;
     struct http_listener listener;
+    bool is_private;
 
-    server->site = (struct http_site){
-        .routes = settings->routes, .route_count = settings->route_count, .fallback = settings->fallback};
+    server->site = (struct http_site){.routes = settings->routes,
+                                      .route_count = settings->route_count,
+                                      .fallback = settings->fallback,
+                                      .has_tls = has_tls};
     server->service = settings->service;
     server->callers = http_callers_make(&server->arena, settings->limits);
     server->upload_folder = path_absolute(&server->arena, upload_folder);
-    if (settings->public_url != NULL)
-        TRY_IN(http_url_split(&server->arena, settings->public_url, &server->site.public_url, error), error,
+    if (settings->front.public_url != NULL)
+        TRY_IN(http_url_split(&server->arena, settings->front.public_url, &server->site.public_url, error), error,
                "the public URL");
+    TRY(http_server_is_private(&server->arena, settings, &is_private, error));
+    server->monitor = http_monitor_make(&server->arena, settings, is_private);
+    server->drain_s = front->drain_s;
     TRY(http_workers_open(run_handler, server, &server->workers, error));
-    TRY(http_listen(&server->arena, settings->listen, &listener, error));
-    server->url = listener.url;
+    TRY(http_listen(&server->arena, settings->front.listen, &listener, error));
+    server->url = has_tls ? text_format(&server->arena, "https%s", listener.url + strlen("http")) : listener.url;
+
+    const struct MHD_OptionItem tls[] = {{MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)front->tls_certificate},
+                                         {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)front->tls_key},
+                                         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+                                         {MHD_OPTION_END, 0, NULL}};
 
     /* The socket is the daemon's from here, even if it fails to start: after some failures it has closed it. */
     // clang-format off
     server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server,
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0U),
+        0, NULL, NULL, on_request, server,
         MHD_OPTION_LISTEN_SOCKET, listener.fd,
         MHD_OPTION_URI_LOG_CALLBACK, on_target, server,
         MHD_OPTION_NOTIFY_COMPLETED, on_finished, server,
@@ -299,9 +342,13 @@ static enum status start(struct http_server *server, const struct http_server_se
         MHD_OPTION_CONNECTION_LIMIT, connections_max(),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)HTTP_IDLE_S_MAX,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)(settings->fallback != NULL ? PROXY_CONNECTION_BYTES : CONNECTION_BYTES),
+        MHD_OPTION_ARRAY, has_tls ? tls : &tls[COUNT_OF(tls) - 1],
         MHD_OPTION_END);
     // clang-format on
-    return server->daemon != NULL ? OK : FAIL_SYSTEM(error, "cannot start a server on %s", settings->listen);
+    if (server->daemon == NULL && has_tls)
+        return FAIL_HINT(error, ERR_INPUT, "BAD_CERTIFICATE", "both must be PEM, and the key must have no passphrase",
+                         "tls_certificate and tls_key cannot be used together");
+    return server->daemon != NULL ? OK : FAIL_SYSTEM(error, "cannot start a server on %s", settings->front.listen);
 }
 
 enum status http_server_open(const struct http_server_settings *settings, struct http_server **out, struct error *error)
@@ -326,9 +373,9 @@ enum status http_server_is_private(struct arena *arena, const struct http_server
 {
     struct http_url url = {.host = "localhost"};
 
-    if (settings->public_url != NULL)
-        TRY_IN(http_url_split(arena, settings->public_url, &url, error), error, "the public URL");
-    TRY(http_listen_is_loopback(arena, settings->listen, out, error));
+    if (settings->front.public_url != NULL)
+        TRY_IN(http_url_split(arena, settings->front.public_url, &url, error), error, "the public URL");
+    TRY(http_listen_is_loopback(arena, settings->front.listen, out, error));
     *out = *out && settings->limits.proxy_count == 0 && http_host_is_loopback(url.host);
     return OK;
 }
@@ -338,32 +385,38 @@ const char *http_server_url(const struct http_server *server)
     return server->url;
 }
 
-/* A handler that has done its work should be able to say so, but a client that does not read cannot hold us up. */
-static void await_last_replies(struct http_server *server)
+/* With the lock held. */
+static void await_none(struct http_server *server, const size_t *count, int64_t limit_s)
 {
     struct timespec deadline;
 
     INVARIANT(clock_gettime(CLOCK_MONOTONIC, &deadline) == 0);
-    deadline.tv_sec += LAST_REPLIES_WAIT_S;
-    pthread_mutex_lock(&server->lock);
-    while (server->unanswered > 0) {
-        if (pthread_cond_clockwait(&server->all_answered, &server->lock, CLOCK_MONOTONIC, &deadline) != 0)
-            break;
-    }
-    pthread_mutex_unlock(&server->lock);
+    deadline.tv_sec += limit_s;
+    while (*count > 0 && pthread_cond_clockwait(&server->all_answered, &server->lock, CLOCK_MONOTONIC, &deadline) == 0)
+        continue;
 }
 
 void http_server_close(struct http_server *server)
 {
     if (server == NULL)
         return;
+
     pthread_mutex_lock(&server->lock);
     server->closing = true;
+    if (server->drain_s > 0 && server->unhandled > 0) {
+        log_info("stopping once %zu running request%s over", server->unhandled,
+                 server->unhandled == 1 ? " is" : "s are");
+        await_none(server, &server->unhandled, server->drain_s);
+    }
+    server->is_overdue = true;
     pthread_mutex_unlock(&server->lock);
-
     http_workers_close(server->workers);
     http_streams_end(&server->streams);
-    await_last_replies(server);
+
+    /* A handler that has done its work should be able to say so, but a client that does not read cannot hold us up. */
+    pthread_mutex_lock(&server->lock);
+    await_none(server, &server->unanswered, LAST_REPLIES_WAIT_S);
+    pthread_mutex_unlock(&server->lock);
     if (server->daemon != NULL)
         MHD_stop_daemon(server->daemon);
     pthread_mutex_destroy(&server->streams.lock);

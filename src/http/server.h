@@ -74,7 +74,7 @@ MUST_USE enum status http_reply_file(struct http_request *request, int fd, struc
 MUST_USE enum status http_reply_relayed(struct http_request *request, unsigned status_code, const struct spool *body,
                                         struct error *error);
 
-/* A 200 with bytes that outlast the server. */
+/* A 200 with bytes that last as long as the request's arena. */
 void http_reply_static(struct http_request *request, const char *type, struct bytes body);
 
 /* Adds a header to the reply that one of those has made. */
@@ -99,15 +99,28 @@ struct http_limits {
     size_t proxy_count;       /* in front of the server, each of which adds an address to X-Forwarded-For */
 };
 
+/* How a server meets the world, which its operator chooses. Each text but the first may be NULL. */
+struct http_front {
+    const char *listen; /* HOST:PORT or [IPv6]:PORT. Port 0 takes any that is free. */
+    const char *public_url;
+    const char *tls_certificate; /* with the key, as PEM */
+    const char *tls_key;
+    const char *metrics_token; /* without one, only a private server shows its metrics */
+    int64_t drain_s;           /* how long requests may go on once it is closing */
+};
+
+/* Every server also answers GET /live, /ready and /metrics. */
 struct http_server_settings {
-    const char *listen;              /* HOST:PORT or [IPv6]:PORT. Port 0 takes any that is free. */
-    const char *public_url;          /* or NULL */
+    struct http_front front;
     const char *upload_folder;       /* NULL for the temporary folder */
     const struct http_route *routes; /* the first that fits is taken; they must outlive the server */
     size_t route_count;
     const struct http_route *fallback; /* for every other method and path, with its body in a spool; or NULL */
     void *service;                     /* for the handlers, which run on several threads at once */
     struct http_limits limits;
+    /* For /ready, and to add to /metrics. Either may be NULL. */
+    enum status (*check_ready)(void *service, struct arena *arena, struct error *error);
+    enum status (*measure)(void *service, struct buffer *text, struct error *error);
 };
 
 /* Whether only this machine can reach such a server, as far as its settings tell. */
@@ -120,7 +133,8 @@ struct http_server;
 MUST_USE enum status http_server_open(const struct http_server_settings *settings, struct http_server **out,
                                       struct error *error);
 const char *http_server_url(const struct http_server *server); /* with the port that it got */
-/* Lets running handlers finish, and answers the requests that were queued with 503. NULL is allowed. */
+/* New requests get 503 at once. After `drain_s` so do those that are still queued, and running handlers are asked to
+ * stop: until then they do not see that the process has been. NULL is allowed. */
 void http_server_close(struct http_server *server);
 
 /* Fails as http_server_open would, for a port that another program is about to be given. */

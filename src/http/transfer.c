@@ -22,6 +22,7 @@ struct http_handle {
     CURL *easy;
     CURLM *multi;
     int stop_fd;
+    bool is_late; /* as the thread that opened it is */
 };
 
 struct transfer {
@@ -49,7 +50,8 @@ struct http_handle *http_handle_open(void)
     struct http_handle *handle = malloc(sizeof *handle);
 
     INVARIANT(handle != NULL);
-    *handle = (struct http_handle){.easy = curl_easy_init(), .multi = curl_multi_init(), .stop_fd = stop_open_watch()};
+    *handle = (struct http_handle){
+        .easy = curl_easy_init(), .multi = curl_multi_init(), .stop_fd = stop_open_watch(), .is_late = stop_is_late()};
     INVARIANT(handle->easy != NULL && handle->multi != NULL);
     return handle;
 }
@@ -274,10 +276,21 @@ static enum status check_time(struct transfer *transfer, int64_t *out_left_ms, s
     return OK;
 }
 
+static int watch_for_stop(struct http_handle *handle)
+{
+    if (handle->is_late != stop_is_late()) {
+        if (handle->stop_fd >= 0)
+            close(handle->stop_fd);
+        handle->stop_fd = stop_open_watch();
+        handle->is_late = stop_is_late();
+    }
+    return handle->stop_fd;
+}
+
 static enum status drive(struct transfer *transfer, CURLcode *out, struct error *error)
 {
     CURLM *multi = transfer->handle->multi;
-    struct curl_waitfd stop = {.fd = transfer->handle->stop_fd, .events = CURL_WAIT_POLLIN};
+    struct curl_waitfd stop = {.fd = watch_for_stop(transfer->handle), .events = CURL_WAIT_POLLIN};
     CURLMcode failure;
     int count = 0;
 

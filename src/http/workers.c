@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/stop.h"
 #include "http/server.h"
 
 enum {
@@ -86,6 +87,7 @@ static void *work(void *argument)
 {
     struct http_worker *worker = argument;
 
+    stop_late();
     for (void *task = take_task(worker); task != NULL; task = take_task(worker)) {
         worker->workers->run(worker->workers->context, worker, task);
         http_worker_linger(worker, false);
@@ -195,7 +197,12 @@ void http_workers_close(struct http_workers *workers)
     workers->closing = true;
     pthread_cond_broadcast(&workers->changed);
     pthread_cond_signal(&workers->backed_up);
+    for (size_t i = 0; i < WORKERS_MAX; i++) {
+        if (workers->all[i].state == WORKER_ALIVE)
+            stop_late_thread(workers->all[i].thread);
+    }
     pthread_mutex_unlock(&workers->lock);
+
     if (workers->foreman.state != WORKER_ABSENT)
         pthread_join(workers->foreman.thread, NULL);
     for (size_t i = 0; i < WORKERS_MAX; i++) {

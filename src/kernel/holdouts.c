@@ -2,8 +2,11 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "codec/json.h"
+#include "codec/times.h"
+#include "db/copy.h"
 #include "kernel/kernel_parts.h"
 
 /* A holdout by name, and what is to be done with it. */
@@ -158,6 +161,37 @@ enum status holdouts_unfreeze(const struct kernel *kernel, struct arena *arena, 
                               struct error *error)
 {
     return kernel_transact(kernel, arena, DB_WRITE, unfreeze, &(struct change){.name = name, .holdout = out}, error);
+}
+
+static enum status retire_if_restored(struct book book, void *taken_s, struct error *error)
+{
+    struct db_rows rows;
+
+    TRY(db_take_backup_mark(book.transaction, book.arena, taken_s, error));
+    if (*(int64_t *)taken_s == 0)
+        return OK;
+    TRY(book_query(book, SQL("SELECT id FROM holdouts WHERE state < $1 ORDER BY number", db_integer(HOLDOUT_RETIRED)),
+                   &rows, error));
+    for (size_t i = 0; i < rows.count; i++) {
+        struct holdout holdout;
+
+        TRY(holdout_load(book, rows.at[i][0].text, &holdout, error));
+        holdout.state = HOLDOUT_RETIRED;
+        TRY(holdout_record(book, &holdout, "retired",
+                           docket_cause(book.arena, "RESTORED", "the kernel was restored from a backup"), error));
+    }
+    return OK;
+}
+
+enum status holdouts_distrust_backup(const struct kernel *kernel, struct arena *arena, struct error *error)
+{
+    int64_t taken_s = 0;
+
+    TRY(kernel_transact(kernel, arena, DB_WRITE, retire_if_restored, &taken_s, error));
+    if (taken_s != 0)
+        log_warning("the database is a backup of %s, and cannot know what was asked since, so every holdout is retired",
+                    time_format(taken_s).text);
+    return OK;
 }
 
 static enum status reveal(struct book book, void *context, struct error *error)

@@ -7,7 +7,9 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "evidence/guest.h"
+#include "http/metrics.h"
 #include "kernel/kernel_parts.h"
+#include "kernel/log.h"
 
 #define LOG_NAME_PREFIX "tallyrod-evidence-"
 
@@ -114,7 +116,7 @@ static enum status attend(struct kernel *kernel, struct arena *arena, const char
 {
     const struct kernel_settings *settings = kernel->settings;
 
-    if (settings->public_url == NULL)
+    if (settings->front.public_url == NULL)
         kernel->url = text_format(arena, "%s", url);
     TRY(write_line(arena, settings->folder, KERNEL_URL_FILE, url, error));
     log_info("the evidence kernel is at %s, with the key %s", url, log_signer_key(kernel->signer));
@@ -127,11 +129,33 @@ static enum status attend(struct kernel *kernel, struct arena *arena, const char
     return OK;
 }
 
+static enum status check_ready(void *kernel, struct arena *arena, struct error *error)
+{
+    (void)arena;
+    return db_check(((struct kernel *)kernel)->db, error);
+}
+
+static enum status measure_log(struct book book, void *text, struct error *error)
+{
+    int64_t size;
+
+    TRY(log_size(book, &size, error));
+    metrics_add(text, "tallyrod_evidence_log_entries_total", "counter", "Entries in the log.", size);
+    return OK;
+}
+
+static enum status measure(void *kernel, struct buffer *text, struct error *error)
+{
+    return kernel_transact(kernel, text->arena, DB_READ, measure_log, text, error);
+}
+
 enum status kernel_serve(struct arena *arena, const struct kernel_settings *settings, struct error *error)
 {
-    struct kernel kernel = {.settings = settings, .url = settings->public_url != NULL ? settings->public_url : ""};
-    struct http_server_settings server_settings = {.listen = settings->listen,
-                                                   .public_url = settings->public_url,
+    struct kernel kernel = {.settings = settings,
+                            .url = settings->front.public_url != NULL ? settings->front.public_url : ""};
+    struct http_server_settings server_settings = {.front = settings->front,
+                                                   .check_ready = check_ready,
+                                                   .measure = measure,
                                                    .upload_folder = settings->folder,
                                                    .routes = KERNEL_ROUTES,
                                                    .route_count = KERNEL_ROUTE_COUNT,
@@ -142,6 +166,7 @@ enum status kernel_serve(struct arena *arena, const struct kernel_settings *sett
 
     stop_on_signals();
     TRY(open_folder(&kernel, arena, error));
+    TRY(holdouts_distrust_backup(&kernel, arena, error));
     INVARIANT(cores > 0 && sem_init(&kernel.benches, 0, (unsigned)(cores < BENCHES_MAX ? cores : BENCHES_MAX)) == 0);
 
     enum status status = http_server_open(&server_settings, &server, error);

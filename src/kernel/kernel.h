@@ -4,6 +4,7 @@
 #ifndef TALLYROD_KERNEL_KERNEL_H
 #define TALLYROD_KERNEL_KERNEL_H
 
+#include "http/server.h"
 #include "kernel/policy.h"
 #include "market/market.h"
 
@@ -15,8 +16,7 @@
 
 struct kernel_settings {
     const char *folder;
-    const char *listen;
-    const char *public_url; /* or NULL */
+    struct http_front front;
     struct kernel_policy policy;
     const struct market *market; /* for reading jobs; or NULL */
 };

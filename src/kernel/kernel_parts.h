@@ -41,6 +41,8 @@ MUST_USE enum status holdouts_add(struct kernel *kernel, struct arena *arena, st
                                   struct holdout *out, struct error *error);
 MUST_USE enum status holdouts_pledge(const struct kernel *kernel, struct arena *arena, const char *name,
                                      struct address client, struct holdout *out, struct error *error);
+/* A database from a backup knows nothing of what was asked since, so all its holdouts are retired, once. */
+MUST_USE enum status holdouts_distrust_backup(const struct kernel *kernel, struct arena *arena, struct error *error);
 MUST_USE enum status holdouts_unfreeze(const struct kernel *kernel, struct arena *arena, const char *name,
                                        struct holdout *out, struct error *error);
 /* It is retired, on disk, before any of it is written to `fd`. */

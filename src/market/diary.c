@@ -12,7 +12,7 @@
 enum { NOTES_PER_SEND = 32, NOTE_REASONS_BYTES_MAX = 4096 };
 
 static const char *const MIGRATIONS[] = {"CREATE TABLE notes (sequence INTEGER PRIMARY KEY, note TEXT NOT NULL);"};
-static const struct db_schema SCHEMA = {"diary", MIGRATIONS, COUNT_OF(MIGRATIONS)};
+const struct db_schema DIARY_SCHEMA = {"diary", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
 struct diary {
     struct db *db;
@@ -28,7 +28,7 @@ enum status diary_open(struct arena *arena, const char *state_folder, const stru
 
     diary->diarist = diarist;
     TRY(folder_create(folder, error));
-    TRY(db_open(text_format(arena, "%s/%s-diary.db", folder, diarist.role), &SCHEMA, &diary->db, error));
+    TRY(db_open(text_format(arena, "%s/%s-diary.db", folder, diarist.role), &DIARY_SCHEMA, &diary->db, error));
     db_close_with(arena, diary->db);
     *out = diary;
     return OK;

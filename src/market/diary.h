@@ -5,6 +5,7 @@
 
 #include "blob/remote.h"
 #include "chain/network.h"
+#include "db/db.h"
 
 struct diary;
 
@@ -34,5 +35,7 @@ MUST_USE enum status diary_open(struct arena *arena, const char *state_folder, c
 /* Both do nothing for a NULL diary. A note that cannot be written is logged, and stops no work. */
 void diary_write(const struct diary *diary, struct arena *arena, struct note note);
 MUST_USE enum status diary_send(const struct diary *diary, struct error *error);
+
+extern const struct db_schema DIARY_SCHEMA;
 
 #endif

@@ -6,8 +6,11 @@
 #include "chain/follower.h"
 #include "market/job.h"
 
-/* The database also holds the mailbox. */
-MUST_USE enum status index_open(const char *path, struct db **out, struct error *error);
+extern const struct db_schema INDEX_SCHEMA;
+
+/* The database also holds the mailbox. The arena closes it. */
+MUST_USE enum status index_open(struct arena *arena, struct db_home home, const struct network *network,
+                                struct db **out, struct error *error);
 struct follower index_follower(struct db *db, struct rpc rpc, const struct network *network);
 
 /* With its history. */

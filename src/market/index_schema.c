@@ -73,18 +73,14 @@ static const char *const MIGRATIONS[] = {
     "CREATE TABLE job_texts (job INTEGER PRIMARY KEY, folded TEXT NOT NULL);" FLOW_TABLES,
 };
 
-static const struct db_schema SCHEMA = {"node", MIGRATIONS, COUNT_OF(MIGRATIONS)};
+const struct db_schema INDEX_SCHEMA = {"node", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
-enum status index_open(const char *path, struct db **out, struct error *error)
+enum status index_open(struct arena *arena, struct db_home home, const struct network *network, struct db **out,
+                       struct error *error)
 {
-    TRY(db_open(path, &SCHEMA, out, error));
-
-    enum status status =
-        db_write(*out,
-                 SQL("INSERT INTO identity (id) SELECT substr($1, 3, 8) WHERE NOT EXISTS (SELECT 1 FROM identity)",
-                     db_text(hash_format(hash_random()).text)),
-                 error);
-    if (status != OK)
-        db_close(*out);
-    return status;
+    TRY(db_open_in(arena, home, network_store(arena, network, "index.db"), &INDEX_SCHEMA, out, error));
+    return db_write(*out,
+                    SQL("INSERT INTO identity (id) SELECT substr($1, 3, 8) WHERE NOT EXISTS (SELECT 1 FROM identity)",
+                        db_text(hash_format(hash_random()).text)),
+                    error);
 }

@@ -34,7 +34,7 @@ static const char *const MIGRATIONS[] = {
     "    vote TEXT NOT NULL);",
 };
 
-static const struct db_schema SCHEMA = {"agent", MIGRATIONS, COUNT_OF(MIGRATIONS)};
+const struct db_schema JOURNAL_SCHEMA = {"agent", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
 #define DAMAGED "the journal in %s is damaged"
 
@@ -44,7 +44,7 @@ enum status journal_open(struct arena *arena, const char *state_folder, const st
     out->folder = path_join(arena, network_folder(arena, network, path_absolute(arena, state_folder)),
                             address_format(account).text);
     TRY(folder_create(out->folder, error));
-    TRY(db_open(path_join(arena, out->folder, "journal.db"), &SCHEMA, &out->db, error));
+    TRY(db_open(path_join(arena, out->folder, "journal.db"), &JOURNAL_SCHEMA, &out->db, error));
     db_close_with(arena, out->db);
     return OK;
 }

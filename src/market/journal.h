@@ -48,4 +48,6 @@ MUST_USE enum status journal_list_voted(struct journal journal, struct arena *ar
                                         size_t *out_count, struct error *error);
 MUST_USE enum status journal_forget_vote(struct journal journal, int64_t job_id, struct error *error);
 
+extern const struct db_schema JOURNAL_SCHEMA;
+
 #endif

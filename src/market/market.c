@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "chain/logs.h"
@@ -146,5 +147,16 @@ enum status market_act(const struct market *market, struct arena *arena, struct 
     market_note_step(market, arena, job, step, &receipt);
     TRY_IN(market_refresh(market, arena, job, error), error, "%s succeeded in %s, but then", step,
            hash_format(receipt.transaction).text);
+    return OK;
+}
+
+enum status market_fetch_deliverable(const struct market *market, struct arena *arena, const struct job *job,
+                                     int *out_fd, struct error *error)
+{
+    if (hash_is_zero(job->state.deliverable_hash))
+        return FAIL(error, ERR_CONFLICT, "NOT_DELIVERED", "job %" PRId64 " is %s, and has no deliverable", job->id,
+                    JOB_STATUS_NAMES[job->state.status]);
+    TRY(file_create_nameless(arena, path_temporary_folder(), out_fd, error));
+    TRY_IN(blob_download(market->node, arena, job->state.deliverable_hash, *out_fd, error), error, "the deliverable");
     return OK;
 }

@@ -13,7 +13,8 @@ struct market {
     struct wallet_client wallet; /* with the account, unset for one who only reads */
     struct address account;
     const char *state_folder; /* for payments that wait for approval; or NULL */
-    struct diary *diary;      /* of an agent that the node's operator hosts; or NULL */
+
+    struct diary *diary; /* of an agent that the node's operator hosts; or NULL */
 };
 
 /* For reading. It checks that the chain is the network's. */
@@ -34,6 +35,10 @@ MUST_USE enum status market_recover_job(const struct market *market, struct aren
 /* Replaces the state with the chain's. If the id and terms are no job's there: ERR_CONFLICT, TERMS_MISMATCH. */
 MUST_USE enum status market_refresh(const struct market *market, struct arena *arena, struct job *job,
                                     struct error *error);
+
+/* Whole and checked, so that no byte of an altered one gets out. The arena closes the file. */
+MUST_USE enum status market_fetch_deliverable(const struct market *market, struct arena *arena, const struct job *job,
+                                              int *out_fd, struct error *error);
 
 /* Has the wallet send a call, and waits until it has succeeded in a block. */
 MUST_USE enum status market_transact(const struct market *market, struct arena *arena, struct contract_call call,

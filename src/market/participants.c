@@ -22,10 +22,13 @@ enum status participants_save(struct db_transaction *transaction, struct arena *
 {
     struct db_rows rows;
 
+    /* The id counts them, so it must have none of the gaps that PostgreSQL would leave. */
     TRY(db_query(transaction, arena,
-                 SQL("INSERT INTO participants (address, role, name, hosted, joined_s) VALUES ($1, $2, $3, $4, $5)"
+                 SQL("INSERT INTO participants (id, address, role, name, hosted, joined_s)"
+                     " VALUES ((SELECT COALESCE(MAX(id), 0) + 1 FROM participants), $1, $2, $3, $4, $5)"
                      " ON CONFLICT (address, role) DO UPDATE"
-                     " SET name = CASE WHEN $3 = '' THEN name ELSE $3 END, hosted = hosted | $4"
+                     " SET name = CASE WHEN $3 = '' THEN participants.name ELSE $3 END,"
+                     "     hosted = participants.hosted | $4"
                      " RETURNING " COLUMNS,
                      db_bytes(BYTES_OF(participant.address.bytes)), db_text(participant.role),
                      db_text(participant.name), db_integer(participant.is_hosted), db_integer(now_s)),

@@ -44,12 +44,7 @@ static const char *const MIGRATIONS[] = {
     "CREATE INDEX entries_by_run ON entries (run, sequence);",
 };
 
-static const struct db_schema SCHEMA = {"records", MIGRATIONS, COUNT_OF(MIGRATIONS)};
-
-enum status records_open(const char *path, struct db **out, struct error *error)
-{
-    return db_open(path, &SCHEMA, out, error);
-}
+const struct db_schema RECORDS_SCHEMA = {"records", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
 static enum status fail_used(struct error *error)
 {

@@ -7,7 +7,7 @@
 #include "db/db.h"
 #include "evm/address.h"
 
-MUST_USE enum status records_open(const char *path, struct db **out, struct error *error);
+extern const struct db_schema RECORDS_SCHEMA;
 
 /* Uses up a signed message, which is remembered until its deadline. A second use is ERR_CONFLICT, with the code
  * SIGNATURE_USED. */

@@ -145,8 +145,8 @@ static enum status check_listener(struct arena *arena, struct mcp_listener liste
     static const char hint[] = "put one in TALLYROD_MCP_TOKEN; `openssl rand -hex 32` makes one";
     bool is_loopback;
 
-    TRY(http_listen_is_loopback(arena, listener.listen, &is_loopback, error));
-    if (listener.token == NULL && (!is_loopback || listener.public_url != NULL))
+    TRY(http_listen_is_loopback(arena, listener.front.listen, &is_loopback, error));
+    if (listener.token == NULL && (!is_loopback || listener.front.public_url != NULL))
         return FAIL_HINT(error, ERR_INPUT, "TOKEN_REQUIRED", hint,
                          "these tools act for their owner, so serving them beyond this machine needs a token");
     if (listener.token != NULL && strlen(listener.token) < TOKEN_BYTES_MIN)
@@ -161,11 +161,8 @@ enum status mcp_serve_http(struct arena *arena, const struct toolbox *toolbox, s
     static const struct http_route routes[] = {{.method = "POST", .pattern = "/mcp", .handle = post_message},
                                                {.method = "POST", .pattern = "/check", .handle = post_check}};
     struct endpoint endpoint = {.toolbox = toolbox, .token = listener.token};
-    struct http_server_settings server_settings = {.listen = listener.listen,
-                                                   .public_url = listener.public_url,
-                                                   .routes = routes,
-                                                   .route_count = toolbox->check != NULL ? 2 : 1,
-                                                   .service = &endpoint};
+    struct http_server_settings server_settings = {
+        .front = listener.front, .routes = routes, .route_count = toolbox->check != NULL ? 2 : 1, .service = &endpoint};
     struct http_server *server;
     struct error stopped;
 

@@ -3,6 +3,7 @@
 #define TALLYROD_MCP_TOOLBOX_H
 
 #include "codec/field.h"
+#include "http/server.h"
 
 struct tool_facts {
     const char *name;
@@ -40,9 +41,8 @@ json_t *toolbox_result(struct arena *arena, json_t *value);
 MUST_USE enum status mcp_serve_stdio(const struct toolbox *toolbox, struct error *error);
 
 struct mcp_listener {
-    const char *listen;
-    const char *public_url; /* or NULL */
-    const char *token;      /* that clients must send; NULL is allowed only on loopback, with no public URL */
+    struct http_front front;
+    const char *token; /* that clients must send; NULL is allowed only on loopback, with no public URL */
 };
 
 /* Serves POST /mcp until the process is asked to stop. */

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "blob/local.h"
+#include "blob/shared.h"
 #include "crypto/keccak.h"
 #include "market/references.h"
 
@@ -15,7 +16,7 @@ static void close_library(void *library)
     pthread_mutex_destroy(&((struct library *)library)->lock);
 }
 
-enum status library_open(struct library *library, struct arena *arena, struct error *error)
+enum status library_open(struct library *library, struct arena *arena, struct db_home home, struct error *error)
 {
     struct arena scratch = {0};
     const char **names = NULL;
@@ -23,7 +24,11 @@ enum status library_open(struct library *library, struct arena *arena, struct er
 
     INVARIANT(pthread_mutex_init(&library->lock, NULL) == 0);
     arena_defer(arena, close_library, library);
+    library->folder = path_join(arena, home.folder, "blobs");
     TRY(folder_create(library->folder, error));
+    /* The file comes from a backup of PostgreSQL. */
+    if (home.url != NULL || file_exists(path_join(arena, home.folder, SHARED_BLOBS_NAME)))
+        TRY(db_open_in(arena, home, SHARED_BLOBS_NAME, &SHARED_BLOBS_SCHEMA, &library->shared, error));
     enum status status = folder_list(&scratch, library->folder, &names, error);
     for (; status == OK && *names != NULL; names++) {
         if (stat(path_join(&scratch, library->folder, *names), &facts) == 0)
@@ -40,7 +45,11 @@ const char *library_uri(const struct library *library, struct arena *arena, stru
 
 static enum status check_room(const struct library *library, uint64_t size_bytes, struct error *error)
 {
-    if (library->held_bytes + size_bytes <= library->bytes_max)
+    uint64_t held_bytes = library->held_bytes;
+
+    if (library->shared != NULL)
+        TRY(blob_shared_measure(library->shared, &held_bytes, error));
+    if (held_bytes + size_bytes <= library->bytes_max)
         return OK;
     return FAIL_HINT(error, ERR_TOO_LARGE, "STORAGE_FULL", "its operator can raise storage_bytes_max",
                      "the node's blobs would pass its limit of %s", text_size(library->bytes_max).text);
@@ -56,7 +65,21 @@ enum status library_keep(struct library *library, struct arena *arena, int fd, s
         TRY(check_room(library, blob.size_bytes, error));
     TRY(blob_local_put(arena, library->folder, fd, &blob, error));
     library->held_bytes += is_new ? blob.size_bytes : 0;
-    return OK;
+    return library->shared != NULL ? blob_shared_put(library->shared, arena, fd, blob, error) : OK;
+}
+
+enum status library_find(const struct library *library, struct arena *arena, struct hash hash, int *out_fd,
+                         struct error *error)
+{
+    enum status status = blob_local_open(arena, library->folder, hash, out_fd, error);
+    struct blob blob;
+
+    if (status != ERR_NOT_FOUND || library->shared == NULL)
+        return status;
+    TRY(file_create_nameless(arena, library->folder, out_fd, error));
+    TRY(blob_shared_get(library->shared, arena, hash, *out_fd, error));
+    TRY(blob_local_put(arena, library->folder, *out_fd, &blob, error));
+    return blob_local_open(arena, library->folder, hash, out_fd, error);
 }
 
 /* The causes go to the log alone: they would show a stranger what answers at an address of its choosing. */
@@ -117,7 +140,7 @@ static enum status open_checked(struct library *library, struct arena *arena, st
     struct stat facts;
     struct blob blob;
 
-    TRY(blob_local_open(arena, library->folder, hash, out_fd, error));
+    TRY(library_find(library, arena, hash, out_fd, error));
     if (fstat(*out_fd, &facts) != 0)
         return FAIL_SYSTEM(error, "cannot read a blob");
 
@@ -204,7 +227,7 @@ enum status library_read_spec(const struct library *library, struct arena *arena
     struct bytes bytes;
     int fd;
 
-    enum status status = blob_local_open(&files, library->folder, hash, &fd, error);
+    enum status status = library_find(library, &files, hash, &fd, error);
     if (status == OK)
         status = file_read_fd(arena, fd, "the specification", SPEC_BYTES_MAX, &bytes, error);
     arena_reset(&files);

@@ -14,13 +14,14 @@ enum { LIBRARY_FETCHES_MAX = 16, LIBRARY_FETCHES_PER_CALLER_MAX = 4 };
 enum { LIBRARY_CHECKED_FILES = 1024, LIBRARY_CHECKED_BYTES_MIN = 1 << 20 };
 
 struct library {
-    const char *folder;
     const char *node_url;
     const struct blob_stores *stores;
     struct db *index;
     struct db *records;
     uint64_t bytes_max;
 
+    const char *folder;
+    struct db *shared; /* or NULL. With it, the folder is only a cache. */
     _Atomic uint64_t held_bytes;
     _Atomic bool is_store_failing;
 
@@ -31,7 +32,8 @@ struct library {
 };
 
 /* Creates the folder, and measures what is in it. The arena closes it. */
-MUST_USE enum status library_open(struct library *library, struct arena *arena, struct error *error);
+MUST_USE enum status library_open(struct library *library, struct arena *arena, struct db_home home,
+                                  struct error *error);
 
 /* Where this node serves a blob. */
 const char *library_uri(const struct library *library, struct arena *arena, struct hash hash);
@@ -39,12 +41,15 @@ const char *library_uri(const struct library *library, struct arena *arena, stru
 /* Keeps the regular file `fd`, which is `blob`. A full library still takes one that `is_owed`. */
 MUST_USE enum status library_keep(struct library *library, struct arena *arena, int fd, struct blob blob, bool is_owed,
                                   struct error *error);
+/* One that the nodes have, unchecked, as blob_local_open. */
+MUST_USE enum status library_find(const struct library *library, struct arena *arena, struct hash hash, int *out_fd,
+                                  struct error *error);
 /* Checked against its hash. The arena closes the file. One that is nowhere to be found whole is ERR_NOT_FOUND. `caller`
  * is NULL for the node itself, whose fetches are not counted. */
 MUST_USE enum status library_get(struct library *library, struct arena *arena, struct hash hash, uint64_t bytes_max,
                                  const char *caller, int *out_fd, struct error *error);
 
-/* From its own disk alone, and checked. Genuine bytes that are no specification are ERR_INPUT or ERR_TOO_LARGE. */
+/* From what the nodes have, and checked. Genuine bytes that are no specification are ERR_INPUT or ERR_TOO_LARGE. */
 MUST_USE enum status library_read_spec(const struct library *library, struct arena *arena, struct hash hash,
                                        struct spec *out, struct error *error);
 

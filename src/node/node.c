@@ -12,14 +12,15 @@
 #include "task/orchestrator.h"
 #include "task/vault_ledger.h"
 
-enum { EVENTS_REST_MS = 50, TASKS_REST_MS = 50, LIBRARY_REST_MS = 500 };
+enum { EVENTS_REST_MS = 50, TASKS_REST_MS = 50, LIBRARY_REST_MS = 500, RETENTION_REST_MS = 600 * 1000, LEAD_SLOT = 1 };
 
 /* Something that the node does round after round, on a thread of its own. */
 struct chore {
     const char *activity;
     enum status (*step)(const struct chore *chore, struct arena *arena, bool *out_idle, struct error *error);
-    int64_t rest_ms; /* when it is idle, or has failed */
-    int64_t share;   /* of a librarian */
+    int64_t rest_ms;   /* when it is idle, or has failed */
+    int64_t share;     /* of a librarian */
+    bool is_everyones; /* and not the leader's alone */
     struct node *node;
     pthread_t thread;
 };
@@ -65,7 +66,15 @@ static enum status start_tasks(const struct chore *chore, struct arena *arena, b
 
 static enum status watch_agents(const struct chore *chore, struct arena *arena, bool *out_idle, struct error *error)
 {
-    return registry_watch(chore->node->registry, arena, out_idle, error);
+    struct node *node = chore->node;
+
+    return db_lock_is_held(node->lead) ? registry_watch(node->registry, arena, out_idle, error)
+                                       : registry_refresh(node->registry, error);
+}
+
+static enum status drop_old(const struct chore *chore, struct arena *arena, bool *out_idle, struct error *error)
+{
+    return node_drop_old(chore->node, arena, out_idle, error);
 }
 
 static void *run_chore(void *context)
@@ -78,7 +87,8 @@ static void *run_chore(void *context)
     do {
         struct arena round = {0};
         bool idle = true;
-        enum status status = chore->step(chore, &round, &idle, &error);
+        bool is_due = chore->is_everyones || db_lock_is_held(chore->node->lead);
+        enum status status = is_due ? chore->step(chore, &round, &idle, &error) : OK;
 
         log_round(&repeats, status, &error, chore->activity);
         arena_reset(&round);
@@ -89,13 +99,17 @@ static void *run_chore(void *context)
 
 static void run_chores(struct node *node)
 {
-    struct chore chores[6 + LIBRARIAN_COUNT] = {
+    struct chore chores[7 + LIBRARIAN_COUNT] = {
         {.activity = "following the chain", .step = follow_chain, .rest_ms = node->network->poll_ms},
-        {.activity = "following agents on the chain", .step = watch_agents, .rest_ms = node->network->poll_ms},
+        {.activity = "following agents on the chain",
+         .step = watch_agents,
+         .rest_ms = node->network->poll_ms,
+         .is_everyones = true},
         {.activity = "following the vault", .step = follow_vault, .rest_ms = node->network->poll_ms},
-        {.activity = "starting tasks", .step = start_tasks, .rest_ms = TASKS_REST_MS},
+        {.activity = "starting tasks", .step = start_tasks, .rest_ms = TASKS_REST_MS, .is_everyones = true},
+        {.activity = "dropping old records", .step = drop_old, .rest_ms = RETENTION_REST_MS},
         {.activity = "publishing blobs", .step = publish_blobs, .rest_ms = LIBRARY_REST_MS},
-        {.activity = "sending events", .step = send_events, .rest_ms = EVENTS_REST_MS},
+        {.activity = "sending events", .step = send_events, .rest_ms = EVENTS_REST_MS, .is_everyones = true},
     };
 
     for (size_t i = 0; i < COUNT_OF(chores); i++) {
@@ -114,28 +128,28 @@ static void run_chores(struct node *node)
 static enum status open_state(struct arena *arena, struct node *node, struct error *error)
 {
     const struct node_settings *settings = node->settings;
-    const char *folder = network_folder(arena, node->network, settings->folder);
+    struct db_home home = settings->home;
+    const char *folder = network_folder(arena, node->network, home.folder);
 
     TRY(folder_create(folder, error));
     TRY_IN(file_lock(arena, path_join(arena, folder, "lock"), error), error, "another node is using this folder");
-    TRY(index_open(path_join(arena, folder, "index.db"), &node->index, error));
-    db_close_with(arena, node->index);
-    TRY(records_open(path_join(arena, folder, "records.db"), &node->records, error));
-    db_close_with(arena, node->records);
-    TRY(registry_open(arena, folder, node->network, node->chain, &node->registry, error));
+    TRY(index_open(arena, home, node->network, &node->index, error));
+    TRY(db_lock_open(arena, node->index, LEAD_SLOT, &node->lead, error));
+    TRY(db_open_in(arena, home, network_store(arena, node->network, "records.db"), &RECORDS_SCHEMA, &node->records,
+                   error));
+    TRY(registry_open(arena, home, node->network, node->chain, &node->registry, error));
     if (!network_lacks(node->network, "vault"))
-        TRY(vault_ledger_open(arena, folder, node->network, node->chain, &node->ledger, error));
+        TRY(vault_ledger_open(arena, home, node->network, node->chain, &node->ledger, error));
     if (settings->orchestrator != NULL)
-        TRY(orchestrator_open(arena, settings->orchestrator, node->network, node->chain, node->registry,
-                              settings->folder, &node->orchestrator, error));
+        TRY(orchestrator_open(arena, settings->orchestrator, node->network, node->chain, node->registry, home,
+                              &node->orchestrator, error));
     node->follower = index_follower(node->index, node->chain, node->network);
-    node->library = (struct library){.folder = path_join(arena, settings->folder, "blobs"),
-                                     .node_url = node->network->node_url,
+    node->library = (struct library){.node_url = node->network->node_url,
                                      .stores = settings->stores,
                                      .index = node->index,
                                      .records = node->records,
                                      .bytes_max = settings->storage_bytes_max};
-    return library_open(&node->library, arena, error);
+    return library_open(&node->library, arena, home, error);
 }
 
 enum status node_serve(struct arena *arena, const struct network *network, struct http_client *http,
@@ -149,8 +163,9 @@ enum status node_serve(struct arena *arena, const struct network *network, struc
     TRY(token_check(node.chain, arena, network, error));
     TRY(open_state(arena, &node, error));
 
-    struct http_server_settings server_settings = {.listen = settings->listen,
-                                                   .public_url = network->node_url,
+    struct http_server_settings server_settings = {.front = settings->front,
+                                                   .check_ready = node_check_ready,
+                                                   .measure = node_measure,
                                                    .upload_folder = node.library.folder,
                                                    .routes = NODE_ROUTES,
                                                    .route_count = NODE_ROUTE_COUNT,

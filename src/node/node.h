@@ -5,6 +5,7 @@
 
 #include "blob/stores.h"
 #include "chain/network.h"
+#include "db/db.h"
 #include "evidence/client.h"
 #include "http/server.h"
 
@@ -18,10 +19,11 @@ struct dashboard_settings {
 };
 
 struct node_settings {
-    const char *folder;
-    const char *listen;
+    struct db_home home;
+    struct http_front front;
     const struct blob_stores *stores;
     uint64_t storage_bytes_max;
+    int64_t retention_s;
     struct http_limits limits; /* whose exempt token is that of the agents which the operator hosts */
     const char *trigger_token; /* these two may be NULL */
     const char *register_token;

@@ -79,7 +79,7 @@ enum status publisher_catch_up(struct library *library, struct arena *arena, boo
     if (copy.due_s == 0 || !blob_stores_can_publish(library->stores))
         return OK;
 
-    enum status status = blob_local_open(arena, library->folder, copy.hash, &fd, error);
+    enum status status = library_find(library, arena, copy.hash, &fd, error);
     if (status == OK)
         status = blob_measure(fd, &blob, error);
     if (status != ERR_NOT_FOUND)

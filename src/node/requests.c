@@ -131,8 +131,7 @@ static enum status read_input(const struct node *node, struct field fields, stru
         !field_present(field_get(fields, "input_uri")))
         return OK;
     TRY(field_hash(hash, &out->input.hash, error));
-    if (blob_local_open(fields.arena, node->library.folder, out->input.hash, &fd, error) != OK ||
-        fstat(fd, &facts) != 0)
+    if (library_find(&node->library, fields.arena, out->input.hash, &fd, error) != OK || fstat(fd, &facts) != 0)
         return FAIL_FIELD(hash, error, "the node has no such blob: upload it to /blobs first");
     out->input.size_bytes = (uint64_t)facts.st_size;
     out->input_name = "input";

@@ -3,6 +3,7 @@
 #define TALLYROD_NODE_ROUTES_H
 
 #include "chain/follower.h"
+#include "db/lock.h"
 #include "node/events.h"
 #include "node/library.h"
 #include "node/node.h"
@@ -15,6 +16,7 @@ struct node {
     struct rpc chain;
     struct db *index;
     struct db *records;
+    struct db_lock *lead; /* of the nodes that share the stores, its holder follows the chain */
     struct registry *registry;
     struct library library;
     struct readers job_readers;
@@ -32,6 +34,11 @@ extern const struct http_route NODE_ROUTES[];
 extern const size_t NODE_ROUTE_COUNT;
 
 typedef enum status node_handler(void *service, struct http_request *request, struct error *error);
+
+/* upkeep.c */
+MUST_USE enum status node_check_ready(void *service, struct arena *arena, struct error *error);
+MUST_USE enum status node_measure(void *service, struct buffer *text, struct error *error);
+MUST_USE enum status node_drop_old(struct node *node, struct arena *arena, bool *out_idle, struct error *error);
 
 /* routes_jobs.c */
 node_handler get_jobs, get_board, get_job, post_listing;

@@ -106,11 +106,20 @@ static const struct http_route ROUTES[] = {
     {"GET", "/supported", get_supported, 0},
 };
 
-enum status facilitator_serve(struct settler *settler, struct arena *arena, const char *listen, const char *public_url,
+static enum status check_ready(void *service, struct arena *arena, struct error *error)
+{
+    const struct settler *settler = service;
+    struct block head;
+
+    TRY(db_check(settler->db, error));
+    return eth_block(settler->chain, arena, BLOCK_LATEST, &head, error);
+}
+
+enum status facilitator_serve(struct settler *settler, struct arena *arena, struct http_front front,
                               struct error *error)
 {
-    struct http_server_settings settings = {.listen = listen,
-                                            .public_url = public_url,
+    struct http_server_settings settings = {.front = front,
+                                            .check_ready = check_ready,
                                             .routes = ROUTES,
                                             .route_count = COUNT_OF(ROUTES),
                                             .service = settler};

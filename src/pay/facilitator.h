@@ -2,10 +2,11 @@
 #ifndef TALLYROD_PAY_FACILITATOR_H
 #define TALLYROD_PAY_FACILITATOR_H
 
+#include "http/server.h"
 #include "pay/settler.h"
 
-/* Until the process is asked to stop. `public_url` may be NULL. */
-MUST_USE enum status facilitator_serve(struct settler *settler, struct arena *arena, const char *listen,
-                                       const char *public_url, struct error *error);
+/* Until the process is asked to stop. */
+MUST_USE enum status facilitator_serve(struct settler *settler, struct arena *arena, struct http_front front,
+                                       struct error *error);
 
 #endif

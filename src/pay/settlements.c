@@ -16,7 +16,7 @@ static const char *const MIGRATIONS[] = {
     "CREATE INDEX settlements_by_end ON settlements (kept_until_s);",
 };
 
-static const struct db_schema SCHEMA = {"settlements", MIGRATIONS, COUNT_OF(MIGRATIONS)};
+const struct db_schema SETTLEMENTS_SCHEMA = {"settlements", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
 static struct db_value value_of(const struct hash *hash)
 {
@@ -25,7 +25,7 @@ static struct db_value value_of(const struct hash *hash)
 
 enum status settlements_open(const char *path, struct db **out, struct error *error)
 {
-    return db_open(path, &SCHEMA, out, error);
+    return db_open(path, &SETTLEMENTS_SCHEMA, out, error);
 }
 
 enum status settlements_find(struct db *db, struct arena *arena, struct hash key, struct settlement *out,

@@ -28,4 +28,6 @@ MUST_USE enum status settlements_report(struct db *db, struct arena *arena, cons
 /* For one whose transaction failed, so that the payment can be tried afresh. */
 MUST_USE enum status settlements_forget(struct db *db, const struct settlement *settlement, struct error *error);
 
+extern const struct db_schema SETTLEMENTS_SCHEMA;
+
 #endif

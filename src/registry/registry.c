@@ -1,7 +1,7 @@
 #include "registry/registry_parts.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+
 #include "codec/json.h"
 
 static enum status shelve(struct registry *registry, struct db_transaction *transaction, struct arena *arena,
@@ -54,14 +54,13 @@ static void destroy_lock(void *lock)
     pthread_mutex_destroy(lock);
 }
 
-enum status registry_open(struct arena *arena, const char *folder, const struct network *network, struct rpc chain,
+enum status registry_open(struct arena *arena, struct db_home home, const struct network *network, struct rpc chain,
                           struct registry **out, struct error *error)
 {
     struct registry *registry = *out = ARENA_NEW(arena, struct registry, 1);
 
     *registry = (struct registry){.network = network, .chain = chain};
-    TRY(agents_open(path_join(arena, folder, "registry.db"), &registry->db, error));
-    db_close_with(arena, registry->db);
+    TRY(db_open_in(arena, home, network_store(arena, network, "registry.db"), &REGISTRY_SCHEMA, &registry->db, error));
     TRY(db_save_memory(registry->db, error));
     INVARIANT(pthread_mutex_init(&registry->refreshing, NULL) == 0);
     arena_defer(arena, destroy_lock, &registry->refreshing);

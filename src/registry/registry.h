@@ -3,6 +3,7 @@
 #define TALLYROD_REGISTRY_REGISTRY_H
 
 #include "chain/rpc.h"
+#include "db/db.h"
 #include "registry/catalog.h"
 
 enum { TRUSTED_MAX = 100, SEARCH_LIMIT_MAX = 100 };
@@ -10,8 +11,8 @@ enum { TRUSTED_MAX = 100, SEARCH_LIMIT_MAX = 100 };
 /* Any thread may use it. */
 struct registry;
 
-/* Its database is in `folder`. The arena closes it. */
-MUST_USE enum status registry_open(struct arena *arena, const char *folder, const struct network *network,
+/* The arena closes it. */
+MUST_USE enum status registry_open(struct arena *arena, struct db_home home, const struct network *network,
                                    struct rpc chain, struct registry **out, struct error *error);
 
 /* Takes in some of what the chain says: the escrow's outcomes, and what is published by ERC-8004. For one thread,
@@ -58,5 +59,7 @@ struct candidate {
  * and then to the one that was listed first. */
 MUST_USE enum status registry_select(struct registry *registry, struct arena *arena, const struct need *need,
                                      size_t count_max, struct candidate **out, size_t *out_count, struct error *error);
+/* Brings the catalog up to the database. Call it after each write. */
+MUST_USE enum status registry_refresh(struct registry *registry, struct error *error);
 
 #endif

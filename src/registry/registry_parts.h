@@ -18,8 +18,6 @@ struct registry {
     int64_t revision; /* up to which the catalog has the database's changes; under that lock */
 };
 
-/* Brings the catalog up to the database. Call it after each write. */
-MUST_USE enum status registry_refresh(struct registry *registry, struct error *error);
 /* Sets up `follower`. */
 void registry_start_watching(struct registry *registry, struct arena *arena);
 

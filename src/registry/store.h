@@ -6,7 +6,7 @@
 #include "registry/manifest.h"
 #include "registry/reputation.h"
 
-MUST_USE enum status agents_open(const char *path, struct db **out, struct error *error);
+extern const struct db_schema REGISTRY_SCHEMA;
 
 /* An agent's row. Its revision is raised above all others by each change to its statement or its ratings. */
 struct agent_row {

@@ -56,12 +56,7 @@ static const char *const MIGRATIONS[] = {
     "CREATE TABLE jobs (id BIGINT PRIMARY KEY, client BYTEA NOT NULL);",
 };
 
-enum status agents_open(const char *path, struct db **out, struct error *error)
-{
-    static const struct db_schema schema = {"registry", MIGRATIONS, COUNT_OF(MIGRATIONS)};
-
-    return db_open(path, &schema, out, error);
-}
+const struct db_schema REGISTRY_SCHEMA = {"registry", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
 #define SELECT_AGENTS "SELECT number, revision, address, issued_at_ms, live_until_s, signature, document FROM agents"
 

@@ -42,7 +42,7 @@ static enum status name_payment(const struct run *run, size_t line, const char *
     const struct plan *plan = &run->task.plan;
     const struct vault_line *state = &run->chain.lines[line];
     struct payment_name name = {PAYMENT_TASK_LINE, plan->task_id, (int64_t)line};
-    enum fate fate = amount_is_zero(state->spent) ? FATE_UNPAID : FATE_PAID;
+    enum purchase_fate fate = amount_is_zero(state->spent) ? FATE_UNPAID : FATE_PAID;
 
     if (state->kind == LINE_RELAY) {
         name.kind = PAYMENT_TRANSFER;

@@ -94,7 +94,7 @@ static enum status settle_relay(const struct run *run, size_t line, bool *out_is
 {
     struct orchestrator *orchestrator = run->orchestrator;
     struct hash transaction;
-    enum fate fate;
+    enum purchase_fate fate;
 
     TRY(buyer_find_fate(&orchestrator->buyer, run->arena, run_request_id(run->arena, &run->task.plan, line), &fate,
                         &transaction, error));
@@ -122,7 +122,7 @@ static enum status recover_line(const struct run *run, size_t line, bool *out_is
 static enum status is_owed(const struct run *run, size_t line, bool *out, struct error *error)
 {
     struct hash transaction;
-    enum fate fate = FATE_UNPAID;
+    enum purchase_fate fate = FATE_UNPAID;
 
     if (run->chain.lines[line].kind == LINE_X402 && run->task.attempts[line].state == ATTEMPT_DELIVERED &&
         amount_is_zero(run->chain.lines[line].spent))

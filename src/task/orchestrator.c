@@ -6,11 +6,12 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "codec/json.h"
 #include "task/run.h"
 
-enum { PAUSE_S_MAX = 300, DOUBLINGS_MAX = 9 };
+enum { PAUSE_S_MAX = 300, DOUBLINGS_MAX = 9, LEAD_SLOT = 2 };
 
 bool worker_reap(struct worker *worker, bool waits)
 {
@@ -56,24 +57,25 @@ static void close_orchestrator(void *object)
 
 enum status orchestrator_open(struct arena *arena, const struct orchestrator_settings *settings,
                               const struct network *network, struct rpc chain, struct registry *registry,
-                              const char *state_folder, struct orchestrator **out, struct error *error)
+                              struct db_home home, struct orchestrator **out, struct error *error)
 {
     struct orchestrator *orchestrator = *out = ARENA_NEW(arena, struct orchestrator, 1);
-    const char *folder = network_folder(arena, network, state_folder);
+    const char *folder = network_folder(arena, network, home.folder);
 
     TRY(network_require(network, "vault", error));
     orchestrator->settings = settings;
     orchestrator->network = network;
     orchestrator->registry = registry;
+    orchestrator->home = home;
     orchestrator->market = (struct market){.network = network,
                                            .chain = chain,
                                            .node = {.http = chain.http, .node_url = network->node_url},
-                                           .state_folder = state_folder};
+                                           .state_folder = home.folder};
     orchestrator->scratch_folder = path_join(arena, folder, "thinking");
     if (file_exists(orchestrator->scratch_folder))
         TRY(folder_remove(orchestrator->scratch_folder, error));
-    TRY(tasks_open(path_join(arena, folder, "tasks.db"), &orchestrator->db, error));
-    db_close_with(arena, orchestrator->db);
+    TRY(db_open_in(arena, home, network_store(arena, network, "tasks.db"), &TASKS_SCHEMA, &orchestrator->db, error));
+    TRY(db_lock_open(arena, orchestrator->db, LEAD_SLOT, &orchestrator->lead, error));
     INVARIANT(pthread_mutex_init(&orchestrator->joining, NULL) == 0);
     INVARIANT(pthread_mutex_init(&orchestrator->returning, NULL) == 0);
     arena_defer(arena, close_orchestrator, orchestrator);
@@ -93,7 +95,8 @@ static enum status join(struct orchestrator *orchestrator, struct error *error)
     arena_reset(arena);
     TRY_IN(market_join(&orchestrator->market, arena, settings->wallet_url, settings->pact_token, error), error,
            "the orchestrator");
-    TRY(buyer_open(arena, &orchestrator->market, settings->guard, &orchestrator->buyer, error));
+    TRY(buyer_open_shared(arena, &orchestrator->market, settings->guard, orchestrator->home, &orchestrator->buyer,
+                          error));
     orchestrator->has_joined = true;
     return OK;
 }
@@ -185,12 +188,22 @@ static struct run_slot *find_slot(struct orchestrator *orchestrator, int64_t num
     return free_slot;
 }
 
+bool orchestrator_leads(const struct orchestrator *orchestrator)
+{
+    return db_lock_is_held(orchestrator->lead);
+}
+
 enum status orchestrator_dispatch(struct orchestrator *orchestrator, struct arena *arena, struct error *error)
 {
+    bool leads = orchestrator_leads(orchestrator);
     struct db_rows due;
 
-    for (size_t i = 0; i < RUNS_MAX; i++)
-        worker_reap(&orchestrator->runs[i].worker, false);
+    for (size_t i = 0; i < RUNS_MAX; i++) {
+        if (worker_reap(&orchestrator->runs[i].worker, false) && !leads)
+            stop_thread(orchestrator->runs[i].worker.thread);
+    }
+    if (!leads)
+        return OK;
     TRY(tasks_list_due(orchestrator->db, arena, clock_now_s(), 2 * (int64_t)RUNS_MAX, &due, error));
     for (size_t i = 0; i < due.count; i++) {
         struct run_slot *slot = find_slot(orchestrator, due.at[i][0].integer);
@@ -202,4 +215,17 @@ enum status orchestrator_dispatch(struct orchestrator *orchestrator, struct aren
         TRY(worker_start(&slot->worker, work_on_task, slot, error));
     }
     return OK;
+}
+
+enum status orchestrator_drop_old(struct orchestrator *orchestrator, struct arena *arena, int64_t before_s,
+                                  bool *out_idle, struct error *error)
+{
+    int64_t oldest_s;
+
+    TRY(tasks_drop_old(orchestrator->db, arena, before_s, out_idle, error));
+    if (!orchestrator->has_joined)
+        return OK;
+    /* A task that is not settled would buy again what it could not find. */
+    TRY(tasks_read_oldest_unsettled(orchestrator->db, arena, &oldest_s, error));
+    return buyer_drop_old(&orchestrator->buyer, arena, oldest_s < before_s ? oldest_s : before_s, error);
 }

@@ -22,18 +22,25 @@ struct orchestrator_settings {
 /* Any thread may use it. */
 struct orchestrator;
 
-/* Its state is under `state_folder`. It needs the wallet only later. The arena waits for its runs, and closes it. */
+/* It needs the wallet only later. The arena waits for its runs, and closes it. */
 MUST_USE enum status orchestrator_open(struct arena *arena, const struct orchestrator_settings *settings,
                                        const struct network *network, struct rpc chain, struct registry *registry,
-                                       const char *state_folder, struct orchestrator **out, struct error *error);
+                                       struct db_home home, struct orchestrator **out, struct error *error);
 /* tasks.db, for reading. */
 struct db *orchestrator_db(const struct orchestrator *orchestrator);
 /* {"address", "has_brain"} */
 MUST_USE enum status orchestrator_describe(struct orchestrator *orchestrator, struct arena *arena, json_t **out,
                                            struct error *error);
 
-/* Starts a run for each task that needs one. For one thread. The runs end when the process is asked to stop. */
+/* Of the orchestrators that share a store, one at a time runs the tasks. */
+bool orchestrator_leads(const struct orchestrator *orchestrator);
+/* Starts a run for each task that needs one. For one thread. The runs end when the process is asked to stop, or when
+ * another orchestrator may have taken the lead. */
 MUST_USE enum status orchestrator_dispatch(struct orchestrator *orchestrator, struct arena *arena, struct error *error);
+
+/* As tasks_drop_old, with the purchases that were made for such tasks. */
+MUST_USE enum status orchestrator_drop_old(struct orchestrator *orchestrator, struct arena *arena, int64_t before_s,
+                                           bool *out_idle, struct error *error);
 
 /* Plans a task, which then awaits approval. With the code BAD_PLAN, `faults` has all that is wrong. */
 MUST_USE enum status orchestrator_place(struct orchestrator *orchestrator, struct arena *arena, struct address user,

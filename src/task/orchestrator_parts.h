@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "buyer/buyer.h"
+#include "db/lock.h"
 #include "task/advice.h"
 #include "task/orchestrator.h"
 
@@ -33,7 +34,9 @@ struct orchestrator {
     const struct orchestrator_settings *settings;
     const struct network *network;
     struct registry *registry;
+    struct db_home home;
     struct db *db;
+    struct db_lock *lead;
     const char *scratch_folder;
 
     /* The market's wallet and account, and the buyer, are set once, by orchestrator_join. */

@@ -90,7 +90,7 @@ static enum status find_relayed(const struct run *run, size_t line, struct event
     const struct orchestrator *orchestrator = run->orchestrator;
     struct receipt receipt;
     struct hash transaction;
-    enum fate fate;
+    enum purchase_fate fate;
 
     *out = (struct event_logs){0};
     TRY(buyer_find_fate(&orchestrator->buyer, run->arena, run_request_id(run->arena, &run->task.plan, line), &fate,

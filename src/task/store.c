@@ -47,12 +47,7 @@ static const char *const MIGRATIONS[] = {
     "    PRIMARY KEY (task, line));",
 };
 
-enum status tasks_open(const char *path, struct db **out, struct error *error)
-{
-    static const struct db_schema schema = {"tasks", MIGRATIONS, COUNT_OF(MIGRATIONS)};
-
-    return db_open(path, &schema, out, error);
-}
+const struct db_schema TASKS_SCHEMA = {"tasks", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
 static struct db_value json_value(struct arena *arena, const json_t *json)
 {
@@ -333,5 +328,52 @@ enum status attempts_read_output(struct db *db, struct arena *arena, int64_t num
     if (rows.count == 0)
         return damaged(error);
     *out = rows.at[0][0].bytes;
+    return OK;
+}
+
+enum status tasks_count_open(struct db *db, struct arena *arena, int64_t *out, struct error *error)
+{
+    struct db_rows rows;
+
+    TRY(db_read(db, arena, SQL_PLAIN("SELECT COUNT(*) FROM tasks WHERE status <= 2"), &rows, error));
+    *out = rows.at[0][0].integer;
+    return OK;
+}
+
+/* The newest stays, so that SQLite never gives a number again. */
+static enum status drop_old(struct db_transaction *transaction, struct arena *arena, int64_t before_s, bool *out_idle,
+                            struct error *error)
+{
+    enum { DROPPED_AT_ONCE = 100 };
+    struct db_rows rows;
+
+    TRY(db_query(
+        transaction, arena,
+        SQL("DELETE FROM tasks WHERE number IN (SELECT number FROM tasks WHERE due_s IS NULL AND created_s < $1"
+            "     AND number < (SELECT MAX(number) FROM tasks) LIMIT $2) RETURNING number",
+            db_integer(before_s), db_integer(DROPPED_AT_ONCE)),
+        &rows, error));
+    *out_idle &= rows.count < DROPPED_AT_ONCE;
+    for (size_t i = 0; i < rows.count; i++)
+        TRY(db_run(transaction, SQL("DELETE FROM attempts WHERE task = $1", rows.at[i][0]), error));
+    return OK;
+}
+
+enum status tasks_drop_old(struct db *db, struct arena *arena, int64_t before_s, bool *out_idle, struct error *error)
+{
+    struct db_transaction *transaction;
+
+    TRY(db_begin(db, DB_WRITE, &transaction, error));
+    return db_end(transaction, drop_old(transaction, arena, before_s, out_idle, error), error);
+}
+
+enum status tasks_read_oldest_unsettled(struct db *db, struct arena *arena, int64_t *out_s, struct error *error)
+{
+    struct db_rows rows;
+
+    TRY(db_read(db, arena,
+                SQL("SELECT COALESCE(MIN(created_s), $1) FROM tasks WHERE due_s IS NOT NULL", db_integer(INT64_MAX)),
+                &rows, error));
+    *out_s = rows.at[0][0].integer;
     return OK;
 }

@@ -24,7 +24,7 @@ struct task {
     struct attempt *attempts; /* one for each line */
 };
 
-MUST_USE enum status tasks_open(const char *path, struct db **out, struct error *error);
+extern const struct db_schema TASKS_SCHEMA;
 
 /* The order that a task was placed with. */
 struct request_mark {
@@ -72,5 +72,13 @@ MUST_USE enum status attempts_save(struct db *db, struct arena *arena, int64_t n
                                    const struct attempt *attempt, const struct bytes *output, struct error *error);
 MUST_USE enum status attempts_read_output(struct db *db, struct arena *arena, int64_t number, size_t line,
                                           struct bytes *out, struct error *error);
+
+MUST_USE enum status tasks_count_open(struct db *db, struct arena *arena, int64_t *out, struct error *error);
+/* Drops some of the settled tasks that were placed before that time. `out_idle` is cleared if there may be more. */
+MUST_USE enum status tasks_drop_old(struct db *db, struct arena *arena, int64_t before_s, bool *out_idle,
+                                    struct error *error);
+/* When it was placed; INT64_MAX if there is none. */
+MUST_USE enum status tasks_read_oldest_unsettled(struct db *db, struct arena *arena, int64_t *out_s,
+                                                 struct error *error);
 
 #endif

@@ -1,6 +1,5 @@
 #include "task/vault_ledger.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "chain/vault_event.h"
 #include "codec/json.h"
@@ -26,6 +25,8 @@ static const char *const MIGRATIONS[] = {
     "DELETE FROM checkpoints; DELETE FROM entries;"
     "ALTER TABLE entries ADD COLUMN time_s BIGINT NOT NULL DEFAULT 0;" FLOW_TABLES,
 };
+
+const struct db_schema VAULT_LEDGER_SCHEMA = {"vault", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
 /* Those with no name move no money of the user's. */
 static const struct {
@@ -101,10 +102,9 @@ static enum status roll_back(struct db_transaction *transaction, struct arena *a
     return db_run(transaction, SQL("DELETE FROM entries WHERE block > $1", db_integer(last_block)), error);
 }
 
-enum status vault_ledger_open(struct arena *arena, const char *folder, const struct network *network, struct rpc chain,
+enum status vault_ledger_open(struct arena *arena, struct db_home home, const struct network *network, struct rpc chain,
                               struct follower *out, struct error *error)
 {
-    static const struct db_schema schema = {"vault", MIGRATIONS, COUNT_OF(MIGRATIONS)};
 
     *out = (struct follower){.rpc = chain,
                              .contracts = {&network->vault, 1},
@@ -113,8 +113,7 @@ enum status vault_ledger_open(struct arena *arena, const char *folder, const str
                              .needs_times = true,
                              .apply = apply,
                              .roll_back = roll_back};
-    TRY(db_open(path_join(arena, folder, "vault.db"), &schema, &out->db, error));
-    db_close_with(arena, out->db);
+    TRY(db_open_in(arena, home, network_store(arena, network, "vault.db"), &VAULT_LEDGER_SCHEMA, &out->db, error));
     return db_save_memory(out->db, error);
 }
 

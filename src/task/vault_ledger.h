@@ -5,8 +5,10 @@
 #include "chain/follower.h"
 #include "chain/network.h"
 
+extern const struct db_schema VAULT_LEDGER_SCHEMA;
+
 /* For a network that has a vault. The arena closes the follower's database. */
-MUST_USE enum status vault_ledger_open(struct arena *arena, const char *folder, const struct network *network,
+MUST_USE enum status vault_ledger_open(struct arena *arena, struct db_home home, const struct network *network,
                                        struct rpc chain, struct follower *out, struct error *error);
 /* {"entries", "next_before", "indexed_block", "symbol"}, the newest first. */
 MUST_USE enum status vault_ledger_read(struct db *db, struct arena *arena, struct asset token, struct address user,

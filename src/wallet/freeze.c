@@ -111,6 +111,11 @@ static enum status revoke_in_books(struct books books, const char *id, json_t *l
     return OK;
 }
 
+enum status freeze_books(struct books books, struct error *error)
+{
+    return revoke_in_books(books, NULL, json_make(books.arena, "[]"), error);
+}
+
 static enum status drop_used_signatures(const struct wallet *wallet, struct address account, struct field list,
                                         struct error *error)
 {

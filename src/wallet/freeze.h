@@ -13,5 +13,7 @@ enum { SIGNATURES_LISTED_MAX = 1000 };
  * has left some of those five. */
 MUST_USE enum status freeze(struct wallet *wallet, struct arena *arena, const char *id, json_t **out,
                             struct error *error);
+/* Only the revoking and rejecting, of every Pact. */
+MUST_USE enum status freeze_books(struct books books, struct error *error);
 
 #endif

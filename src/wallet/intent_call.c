@@ -10,7 +10,7 @@
 #include "chain/uma.h"
 
 /* From the vault on, a call is described by listing its arguments. */
-enum contract { TOKEN, ESCROW, PANEL, UMA, EITHER_ARBITER, CHANNEL, VAULT, IDENTITIES, REPUTATIONS };
+enum callee { TOKEN, ESCROW, PANEL, UMA, EITHER_ARBITER, CHANNEL, VAULT, IDENTITIES, REPUTATIONS };
 
 enum effect {
     FREE,
@@ -32,7 +32,7 @@ enum effect {
 };
 
 static const struct known_call {
-    enum contract contract;
+    enum callee contract;
     const char *signature;
     enum effect effect;
 } CALLS[] = {
@@ -90,7 +90,7 @@ static const struct known_call {
 
 _Static_assert(COUNT_OF(CALLS) + 2 <= FUNCTION_NAMES_MAX, "the list of names must hold every call");
 
-static bool is_at(const struct network *network, enum contract contract, struct address address)
+static bool is_at(const struct network *network, enum callee contract, struct address address)
 {
     switch (contract) {
     case TOKEN: return address_equal(address, network->token.address);

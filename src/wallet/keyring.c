@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "codec/document.h"
+#include "codec/field.h"
+#include "codec/hex.h"
 #include "codec/json.h"
 
 enum { NAME_BYTES_MAX = 40, OWNER_TOKEN_BYTES_MIN = 32 };
@@ -172,4 +174,16 @@ enum status keyring_read_owner_token(struct arena *arena, const char *folder, co
         return FAIL(error, ERR_INPUT, "WEAK_OWNER_TOKEN", "%s must hold a token of at least %d characters", path,
                     OWNER_TOKEN_BYTES_MIN);
     return OK;
+}
+
+enum status keyring_read_address(struct arena *arena, const char *folder, const char *name, struct address *out,
+                                 struct error *error)
+{
+    const char *path = key_path(arena, folder, name);
+    const char *digits;
+    json_t *keystore;
+
+    TRY(json_read_file(arena, path, &keystore, error));
+    TRY_IN(field_text(field_get(field_root(arena, keystore, ""), "address"), &digits, error), error, "%s", path);
+    return address_parse(hex_has_prefix(digits) ? digits : text_format(arena, "0x%s", digits), out, error);
 }

@@ -24,6 +24,10 @@ MUST_USE enum status keyring_names(struct arena *arena, const char *folder, cons
 MUST_USE enum status keyring_unlock(struct arena *arena, const char *folder, const char *name,
                                     const struct secret *passphrase, struct key **out, struct error *error);
 
+/* As its file gives it, which takes no passphrase and proves nothing. */
+MUST_USE enum status keyring_read_address(struct arena *arena, const char *folder, const char *name,
+                                          struct address *out, struct error *error);
+
 const char *keyring_owner_token_path(struct arena *arena, const char *folder);
 MUST_USE enum status keyring_read_owner_token(struct arena *arena, const char *folder, const char **out,
                                               struct error *error);

@@ -1,5 +1,6 @@
 #include "wallet/service.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/stop.h"
 #include "chain/token.h"
@@ -9,10 +10,11 @@
 #include "wallet/onboarding.h"
 #include "wallet/owner_routes.h"
 #include "wallet/page_routes.h"
+#include "wallet/upkeep.h"
 
 /* In the network's polling intervals. */
 enum { CHAIN_POLLS = 2, GAS_POLLS = 30 };
-enum { NOTICES_INTERVAL_MS = 500 };
+enum { NOTICES_INTERVAL_MS = 500, DROPPING_ROUNDS = 7200 };
 
 static enum status get_health(void *service, struct http_request *request, struct error *error)
 {
@@ -71,18 +73,23 @@ static void *follow_chain(void *object)
 }
 
 /* Apart from the chain's thread, so that neither a slow chain nor a slow webhook holds up the other. */
-static void give_notices(struct wallet *wallet, struct webhook webhook)
+static void give_notices(struct wallet *wallet, const struct wallet_settings *settings)
 {
     struct log_repeats watching = {0};
     struct log_repeats delivering = {0};
+    struct log_repeats dropping = {0};
+    int64_t rounds = 0;
     struct error error;
 
     do {
         struct arena round = {0};
 
         log_round(&watching, chores_watch_clock(wallet, &round, &error), &error, "checking for expiries");
-        log_round(&delivering, notices_deliver(wallet->ledger, &round, wallet->chain.http, webhook, &error), &error,
-                  "giving notices");
+        log_round(&delivering, notices_deliver(wallet->ledger, &round, wallet->chain.http, settings->webhook, &error),
+                  &error, "giving notices");
+        if (rounds++ % DROPPING_ROUNDS == 0)
+            log_round(&dropping, upkeep_drop_old(wallet->ledger, clock_now_s() - settings->retention_s, &error), &error,
+                      "dropping old requests");
         arena_reset(&round);
     } while (stop_or_sleep(NOTICES_INTERVAL_MS, &error) == OK);
 }
@@ -99,11 +106,13 @@ enum status wallet_serve(struct arena *arena, const struct network *network, str
         wallet_open(arena, settings->folder, passphrase, chain, network, settings->rules, &wallet, error);
     secret_close(passphrase);
     TRY(status);
+    TRY(upkeep_distrust_backup(wallet->ledger, arena, error));
     TRY(eth_check_network(chain, arena, network, error));
     TRY(token_check(chain, arena, network, error));
 
-    struct http_server_settings server_settings = {.listen = settings->listen,
-                                                   .public_url = settings->public_url,
+    struct http_server_settings server_settings = {.front = settings->front,
+                                                   .check_ready = upkeep_check_ready,
+                                                   .measure = upkeep_measure,
                                                    .routes = ROUTES,
                                                    .route_count = COUNT_OF(ROUTES),
                                                    .service = wallet};
@@ -115,7 +124,7 @@ enum status wallet_serve(struct arena *arena, const struct network *network, str
     }
     log_info("the wallet is serving %zu account%s at %s", wallet->account_count, wallet->account_count == 1 ? "" : "s",
              http_server_url(server));
-    give_notices(wallet, settings->webhook);
+    give_notices(wallet, settings);
     INVARIANT(pthread_join(follower, NULL) == 0);
     http_server_close(server);
     return OK;

@@ -2,13 +2,14 @@
 #ifndef TALLYROD_WALLET_SERVICE_H
 #define TALLYROD_WALLET_SERVICE_H
 
+#include "http/server.h"
 #include "wallet/notices.h"
 #include "wallet/wallet.h"
 
 struct wallet_settings {
     const char *folder;
-    const char *listen;
-    const char *public_url; /* or NULL */
+    struct http_front front;
+    int64_t retention_s;
     struct wallet_rules rules;
     struct webhook webhook;
 };

@@ -27,6 +27,7 @@ test("the help lists every command", async () => {
     job: "post list show accept deliver deliverable vote release finalize dispute challenge rule cancel refund withdraw",
     agent: "client provider evaluator watcher",
     gate: "earnings",
+    store: "move",
     pay: "history channels close",
     registry: "publish remove search show feedback",
     vault: "deposit withdraw show register ledger recover",
@@ -35,11 +36,12 @@ test("the help lists every command", async () => {
     task: "run list show output approve reject cancel",
   };
   const names = Object.entries(groups).flatMap(([group, verbs]) => verbs.split(" ").map((verb) => `${group} ${verb}`));
+  const alone = ["init", "deploy", "doctor", "backup", "restore"];
   const { stdout } = await run(["--help"]);
 
   assert.deepEqual(
     commands.map(({ name }) => name).sort(),
-    ["dev", "node", "mcp", "gate", "facilitator", "pay", "specialist", "adapter", ...names].sort(),
+    ["dev", "node", "mcp", "gate", "facilitator", "pay", "specialist", "adapter", ...alone, ...names].sort(),
   );
   for (const { usage } of commands) assert.ok(stdout.includes(`\n  ${usage} `), usage);
   assert.deepEqual(

@@ -1,10 +1,13 @@
 // Runs the tallyrod executable as a user would, with a home folder of its own.
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+
+import { createDatabase } from "./postgres.mjs";
 
 export const executable = resolve(process.env.TEST_BIN_DIR ?? "build/sanitize/bin", "tallyrod");
 
@@ -32,6 +35,17 @@ function environment(env) {
   return { ...Object.fromEntries(inherited), HOME: emptyHome, ...env };
 }
 
+// In the suite `postgres`, each state folder of a node or a gate becomes a database.
+function onPostgres(args, env) {
+  const server = process.env.TEST_POSTGRES_URL;
+  const given = (flag) => (args.includes(flag) ? args[args.indexOf(flag) + 1] : undefined);
+  const folder =
+    args[0] === "dev" ? given("--port") && given("--dir") : (given("--state-dir") ?? env.TALLYROD_STATE_DIR);
+
+  if (!server || !folder || !["dev", "node", "gate"].includes(args[0])) return args;
+  return [...args, "--database-url", createDatabase(server, `test_${createHash("sha1").update(folder).digest("hex")}`)];
+}
+
 /** Resolves to the first truthy value that `probe` gives. `what` completes "gave up waiting for". */
 export async function until(what, probe) {
   const deadline = Date.now() + WAIT_MS;
@@ -48,7 +62,7 @@ export async function until(what, probe) {
  * the same, and `logged` waits for its standard error to match.
  */
 export function start(args, { env = {}, input, cwd } = {}) {
-  const child = spawn(executable, args.map(String), {
+  const child = spawn(executable, onPostgres(args, env).map(String), {
     cwd,
     env: environment(env),
     // In a session of its own it has no terminal to ask for a passphrase on.

@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 
 const TIMEOUT_S = Number(process.env.TEST_TIMEOUT_S ?? 600);
 const GRACE_MS = 5000;
@@ -41,8 +41,8 @@ export async function execute(command, args, variables = {}) {
 
 // The child leads a process group of its own, so that whatever it started can be stopped with it.
 function waitFor(child) {
-  return new Promise((resolve) => {
-    child.once("error", (error) => resolve(`it did not start: ${error.message}`));
+  return new Promise((done) => {
+    child.once("error", (error) => done(`it did not start: ${error.message}`));
     if (child.pid === undefined) return;
 
     let late = false;
@@ -57,8 +57,8 @@ function waitFor(child) {
       clearTimeout(deadline);
       signalGroup(child.pid, "SIGTERM");
       runningGroups.delete(child.pid);
-      if (late) resolve(`it did not end within ${TIMEOUT_S} s`);
-      else resolve(status === 0 ? undefined : `it ended with ${signal ?? `status ${status}`}`);
+      if (late) done(`it did not end within ${TIMEOUT_S} s`);
+      else done(status === 0 ? undefined : `it ended with ${signal ?? `status ${status}`}`);
     });
   });
 }
@@ -76,6 +76,7 @@ function sanitizerOptions(folder) {
   const log = `log_path='${join(folder, "sanitizer")}'`;
   return {
     ASAN_OPTIONS: `detect_stack_use_after_return=1:max_uar_stack_size_log=16:${process.env.ASAN_OPTIONS ?? ""}:${log}`,
+    TSAN_OPTIONS: `suppressions='${resolve("tests/races.supp")}':second_deadlock_stack=1:${process.env.TSAN_OPTIONS ?? ""}:${log}`,
     UBSAN_OPTIONS: `print_stacktrace=1:${process.env.UBSAN_OPTIONS ?? ""}:${log}`,
   };
 }
@@ -84,5 +85,5 @@ function sanitizerReports(folder) {
   return readdirSync(folder)
     .filter((name) => name.startsWith("sanitizer."))
     .map((name) => readFileSync(join(folder, name), "utf8"))
-    .filter((text) => /ERROR: |runtime error: |fatal error|CHECK failed/.test(text));
+    .filter((text) => /ERROR: |WARNING: ThreadSanitizer|runtime error: |fatal error|CHECK failed/.test(text));
 }

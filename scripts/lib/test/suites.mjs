@@ -5,12 +5,24 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { foundry } from "../../../tests/support/foundry.mjs";
+import { startPostgres } from "../../../tests/support/postgres.mjs";
 import { execute, scratchFolder } from "./execute.mjs";
 
 const BIN = "build/sanitize/bin";
 const FUZZ_FINDINGS = "build/sanitize/fuzz-findings/";
-const FUZZ_RUNS = Number(process.env.FUZZ_RUNS ?? 50_000);
+const FUZZ_LENGTH = process.env.FUZZ_SECONDS
+  ? `-max_total_time=${process.env.FUZZ_SECONDS}`
+  : `-runs=${process.env.FUZZ_RUNS ?? 50_000}`;
 const FUZZ_SEED = Number(process.env.FUZZ_SEED ?? 1);
+
+const e2e = (names) => names.split(" ").map((name) => `tests/e2e/${name}.test.mjs`);
+// The storage layer's own tests, and those that between them reach every statement of the node and the gate.
+const ON_POSTGRES = [
+  ...e2e("sessions gate-kill tasks rest registry runs overview reorganisations retention"),
+  ...filesIn("tests/unit/db", "_test.c"),
+];
+// Those that put many requests at once to each server.
+const RACED = e2e("scale-out operate tasks facilitator spending-property evidence events mcp-protocol");
 
 export const SUITES = {
   unit: { programs: () => filesIn("tests/unit", "_test.c"), run: runCmocka },
@@ -20,6 +32,10 @@ export const SUITES = {
   contracts: { programs: () => ["contracts/test"], run: runForge },
   chain: { programs: () => filesIn("tests/chain", ".test.mjs"), run: runNode },
   e2e: { programs: () => filesIn("tests/e2e", ".test.mjs"), run: runNode },
+  postgres: { programs: () => ON_POSTGRES, run: runOnPostgres },
+  races: { programs: () => RACED, run: (file) => runNode(file, { TEST_BIN_DIR: "build/threads/bin" }) },
+  faults: { programs: () => filesIn("tests/faults", ".test.mjs"), run: runOnRelease },
+  release: { programs: () => filesIn("tests/release", ".test.mjs"), run: runOnRelease },
   model: { programs: () => filesIn("tests/model", ".test.mjs"), run: runNode, showsOutput: true },
 };
 
@@ -33,9 +49,22 @@ function filesIn(folder, suffix) {
 
 const count = (text, pattern) => text.match(pattern)?.length ?? 0;
 
-async function runCmocka(source) {
+function runOnRelease(file) {
+  return runNode(file, { TEST_BIN_DIR: "build/bin" });
+}
+
+async function runOnPostgres(file) {
+  const server = await startPostgres();
+  try {
+    return await (file.endsWith(".c") ? runCmocka : runNode)(file, { TEST_POSTGRES_URL: server.url });
+  } finally {
+    await server.stop();
+  }
+}
+
+async function runCmocka(source, variables) {
   const executable = `${BIN}/${basename(dirname(source))}_${basename(source, ".c")}`;
-  const { output, fault } = await execute(executable, [], { CMOCKA_MESSAGE_OUTPUT: "TAP" });
+  const { output, fault } = await execute(executable, [], { CMOCKA_MESSAGE_OUTPUT: "TAP", ...variables });
   const planned = [...output.matchAll(/^1\.\.(\d+)$/gm)].reduce((sum, match) => sum + Number(match[1]), 0);
   const passed = count(output, /^ok \d+ - /gm);
   const failed = count(output, /^not ok \d+ - /gm);
@@ -46,15 +75,19 @@ async function runCmocka(source) {
 }
 
 // The file is run by itself, because `node --test` counts a file with no tests in it as one that passed.
-async function runNode(file) {
+async function runNode(file, variables) {
   const tallyPath = join(scratchFolder(), "tally");
-  const { output, fault } = await execute(process.execPath, [
-    "--test-reporter=spec",
-    "--test-reporter-destination=stdout",
-    `--test-reporter=${new URL("reporter.mjs", import.meta.url)}`,
-    `--test-reporter-destination=${tallyPath}`,
-    file,
-  ]);
+  const { output, fault } = await execute(
+    process.execPath,
+    [
+      "--test-reporter=spec",
+      "--test-reporter-destination=stdout",
+      `--test-reporter=${new URL("reporter.mjs", import.meta.url)}`,
+      `--test-reporter-destination=${tallyPath}`,
+      file,
+    ],
+    variables,
+  );
   const tally = existsSync(tallyPath) ? readFileSync(tallyPath, "utf8") : "";
   return {
     passed: count(tally, /^passed$/gm),
@@ -69,7 +102,7 @@ async function runFuzzer(source) {
   const name = basename(source, "_fuzz.c");
   mkdirSync(FUZZ_FINDINGS, { recursive: true });
   const { output, fault } = await execute(`${BIN}/${name}_fuzz`, [
-    `-runs=${FUZZ_RUNS}`,
+    FUZZ_LENGTH,
     `-seed=${FUZZ_SEED}`,
     "-timeout=30",
     `-artifact_prefix=${FUZZ_FINDINGS}${name}-`,

@@ -2,13 +2,27 @@
 #ifndef TALLYROD_TESTS_DB_ACCOUNTS_H
 #define TALLYROD_TESTS_DB_ACCOUNTS_H
 
+#include <stdlib.h>
+
 #include "db/db.h"
 #include "support/fixture.h"
 
-static inline void close_database(void *db)
+/* The suite `postgres` runs these tests again, with a server. */
+static inline const char *postgres_url(void)
 {
-    db_close(db);
+    return getenv("TEST_POSTGRES_URL");
 }
+
+/* A store's name there has the fixture's folder in it, so that each test has its own. */
+static inline enum status open_store(struct fixture *fixture, struct arena *arena, const char *name,
+                                     const struct db_schema *schema, struct db **out)
+{
+    return db_open_in(arena, (struct db_home){fixture->folder, postgres_url()}, fixture_path(fixture, name), schema,
+                      out, fixture->error);
+}
+
+/* For a test of what only SQLite does. */
+#define RUN_ON_SQLITE(tests) (postgres_url() == NULL ? cmocka_run_group_tests(tests, NULL, NULL) : 0)
 
 /* The file is "accounts.db", and the fixture closes it. */
 static inline struct db *open_accounts(struct fixture *fixture)
@@ -22,8 +36,7 @@ static inline struct db *open_accounts(struct fixture *fixture)
     static const struct db_schema schema = {"accounts", migrations, COUNT_OF(migrations)};
     struct db *db = NULL;
 
-    ASSERT_OK(db_open(fixture_path(fixture, "accounts.db"), &schema, &db, fixture->error));
-    arena_defer(fixture->arena, close_database, db);
+    ASSERT_OK(open_store(fixture, fixture->arena, "accounts.db", &schema, &db));
     return db;
 }
 

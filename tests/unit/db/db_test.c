@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -76,6 +77,23 @@ static void any_number_of_statements_and_rows_may_be_used(void **state)
         assert_int_equal(rows.at[i][0].integer, i);
 }
 
+static void a_sum_is_an_integer_and_one_that_overflows_is_an_error(void **state)
+{
+    static const int64_t numbers[] = {0, 7, -7, 10000, 100000000, -123456789012, INT64_MAX, INT64_MIN};
+    struct fixture *fixture = *state;
+    struct db *db = open_accounts(fixture);
+    struct db_rows rows;
+
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        ASSERT_OK(db_read(db, fixture->arena, SQL("SELECT SUM($1)", db_integer(numbers[i])), &rows, fixture->error));
+        assert_true(rows.at[0][0].type == DB_INTEGER && rows.at[0][0].integer == numbers[i]);
+    }
+    ASSERT_FAILS(db_read(db, fixture->arena,
+                         SQL("SELECT SUM(n) FROM (SELECT $1 AS n UNION ALL SELECT $1) AS two", db_integer(INT64_MAX)),
+                         &rows, fixture->error),
+                 ERR_SYSTEM, "DATABASE_ERROR");
+}
+
 static void only_a_broken_unique_key_is_a_conflict(void **state)
 {
     struct fixture *fixture = *state;
@@ -85,7 +103,7 @@ static void only_a_broken_unique_key_is_a_conflict(void **state)
     ASSERT_FAILS(db_write(db, ADD_ACCOUNT(1), fixture->error), ERR_CONFLICT, "DUPLICATE_KEY");
     ASSERT_FAILS(db_write(db, SQL_PLAIN("INSERT INTO payment VALUES (2)"), fixture->error), ERR_SYSTEM,
                  "DATABASE_ERROR");
-    ASSERT_DETAIL_HAS("FOREIGN KEY");
+    assert_non_null(strcasestr(fixture->error->detail, "foreign key"));
 }
 
 static void a_transaction_that_ends_in_failure_is_undone_and_keeps_its_error(void **state)
@@ -194,14 +212,17 @@ int main(void)
         FIXTURE_TEST(parameters_may_come_in_any_order_and_more_than_once),
         FIXTURE_TEST(a_mistaken_statement_is_an_error_and_not_a_guess),
         FIXTURE_TEST(any_number_of_statements_and_rows_may_be_used),
+        FIXTURE_TEST(a_sum_is_an_integer_and_one_that_overflows_is_an_error),
         FIXTURE_TEST(only_a_broken_unique_key_is_a_conflict),
         FIXTURE_TEST(a_transaction_that_ends_in_failure_is_undone_and_keeps_its_error),
         FIXTURE_TEST(a_reader_keeps_its_snapshot_and_does_not_wait_for_a_writer),
         FIXTURE_TEST(a_hash_of_the_wrong_size_means_damage),
-        FIXTURE_TEST(its_files_are_private_and_every_commit_is_flushed),
-        FIXTURE_TEST(a_full_disk_names_the_file_and_writing_works_once_there_is_room),
         FIXTURE_TEST(a_kill_keeps_what_was_committed_and_nothing_else),
     };
+    const struct CMUnitTest of_sqlite[] = {
+        FIXTURE_TEST(its_files_are_private_and_every_commit_is_flushed),
+        FIXTURE_TEST(a_full_disk_names_the_file_and_writing_works_once_there_is_room),
+    };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL) + RUN_ON_SQLITE(of_sqlite);
 }

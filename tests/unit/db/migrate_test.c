@@ -12,13 +12,14 @@ static const char *const migrations[] = {
 /* Opens "jobs.db" at a version, adds up its jobs, and closes it. */
 static enum status open_jobs(struct fixture *fixture, size_t version, int64_t *out_sum)
 {
+    struct arena arena = {0};
     struct db *db = NULL;
+    enum status status = open_store(fixture, &arena, "jobs.db", &(struct db_schema){"jobs", migrations, version}, &db);
 
-    TRY(db_open(fixture_path(fixture, "jobs.db"), &(struct db_schema){"jobs", migrations, version}, &db,
-                fixture->error));
-    *out_sum = read_number(fixture, db, "SELECT SUM(id) FROM job");
-    db_close(db);
-    return OK;
+    if (status == OK)
+        *out_sum = read_number(fixture, db, "SELECT SUM(id) FROM job");
+    arena_reset(&arena);
+    return status;
 }
 
 static void each_migration_runs_once(void **state)
@@ -52,21 +53,20 @@ static void a_database_from_a_newer_version_is_refused(void **state)
 
     ASSERT_OK(open_jobs(fixture, 2, &sum));
     ASSERT_FAILS(open_jobs(fixture, 1, &sum), ERR_INPUT, "DATABASE_TOO_NEW");
-    ASSERT_DETAIL_HAS("jobs.db is at version 2");
+    ASSERT_DETAIL_HAS("is at version 2");
 }
 
 static void another_schemas_or_programs_database_is_refused(void **state)
 {
     struct fixture *fixture = *state;
     const struct db_schema jobs = {"jobs", migrations, 1};
-    const char *path = fixture_path(fixture, "accounts.db");
     struct db *accounts = open_accounts(fixture);
     struct db *db = NULL;
 
-    ASSERT_FAILS(db_open(path, &jobs, &db, fixture->error), ERR_INPUT, "WRONG_DATABASE");
+    ASSERT_FAILS(open_store(fixture, fixture->arena, "accounts.db", &jobs, &db), ERR_INPUT, "WRONG_DATABASE");
     ASSERT_DETAIL_HAS("\"accounts\"");
     ASSERT_OK(db_write(accounts, SQL_PLAIN("DROP TABLE schema_version"), fixture->error));
-    ASSERT_FAILS(db_open(path, &jobs, &db, fixture->error), ERR_INPUT, "WRONG_DATABASE");
+    ASSERT_FAILS(open_store(fixture, fixture->arena, "accounts.db", &jobs, &db), ERR_INPUT, "WRONG_DATABASE");
 }
 
 static void a_file_that_is_no_database_is_named_and_left_alone(void **state)
@@ -112,9 +112,11 @@ int main(void)
         FIXTURE_TEST(an_upgrade_that_fails_leaves_the_old_version_usable),
         FIXTURE_TEST(a_database_from_a_newer_version_is_refused),
         FIXTURE_TEST(another_schemas_or_programs_database_is_refused),
-        FIXTURE_TEST(a_file_that_is_no_database_is_named_and_left_alone),
         FIXTURE_TEST(processes_that_create_it_at_once_all_succeed),
     };
+    const struct CMUnitTest of_sqlite[] = {
+        FIXTURE_TEST(a_file_that_is_no_database_is_named_and_left_alone),
+    };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL) + RUN_ON_SQLITE(of_sqlite);
 }

@@ -239,13 +239,15 @@ static void threads_of_several_processes_lose_no_write_and_read_their_own(void *
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FIXTURE_TEST(writers_that_queue_together_share_one_commit_up_to_a_limit),
         FIXTURE_TEST(one_writers_failure_undoes_only_its_own_work),
         FIXTURE_TEST(a_failed_commit_fails_the_whole_group),
-        FIXTURE_TEST(when_sqlite_undoes_a_group_its_members_fail_and_the_next_group_does_not),
-        FIXTURE_TEST(a_writer_that_ignores_the_loss_of_its_transaction_writes_nothing),
         FIXTURE_TEST(threads_of_several_processes_lose_no_write_and_read_their_own),
     };
+    const struct CMUnitTest of_sqlite[] = {
+        FIXTURE_TEST(writers_that_queue_together_share_one_commit_up_to_a_limit),
+        FIXTURE_TEST(when_sqlite_undoes_a_group_its_members_fail_and_the_next_group_does_not),
+        FIXTURE_TEST(a_writer_that_ignores_the_loss_of_its_transaction_writes_nothing),
+    };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL) + RUN_ON_SQLITE(of_sqlite);
 }

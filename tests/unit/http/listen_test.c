@@ -15,7 +15,7 @@ static void a_port_in_use_is_named(void **state)
     const char *address = address_of(service_start(fixture, (struct http_server_settings){0}));
     struct http_server *second = NULL;
 
-    ASSERT_FAILS(http_server_open(&(struct http_server_settings){.listen = address}, &second, fixture->error),
+    ASSERT_FAILS(http_server_open(&(struct http_server_settings){.front.listen = address}, &second, fixture->error),
                  ERR_CONFLICT, "PORT_IN_USE");
     ASSERT_DETAIL_HAS(address);
     ASSERT_FAILS(http_check_listen(address, fixture->error), ERR_CONFLICT, "PORT_IN_USE");
@@ -24,15 +24,15 @@ static void a_port_in_use_is_named(void **state)
 static void a_restart_takes_its_port_back_while_old_connections_linger(void **state)
 {
     struct fixture *fixture = *state;
-    struct http_server_settings settings = {.listen = "localhost:0"};
+    struct http_server_settings settings = {.front.listen = "localhost:0"};
 
     for (int start = 0; start < 2; start++) {
         struct http_server *server = NULL;
 
-        ASSERT_OK(http_check_listen(settings.listen, fixture->error));
+        ASSERT_OK(http_check_listen(settings.front.listen, fixture->error));
         ASSERT_OK(http_server_open(&settings, &server, fixture->error));
-        settings.listen = text_format(fixture->arena, "%s", address_of(http_server_url(server)));
-        ASSERT_CONTAINS(settings.listen, "127.0.0.1:");
+        settings.front.listen = text_format(fixture->arena, "%s", address_of(http_server_url(server)));
+        ASSERT_CONTAINS(settings.front.listen, "127.0.0.1:");
 
         int fd = wire_connect(fixture, http_server_url(server));
         wire_send(fd, "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n");
@@ -55,7 +55,7 @@ static void a_malformed_address_is_bad_input(void **state)
 static void a_malformed_public_url_is_bad_input(void **state)
 {
     struct fixture *fixture = *state;
-    struct http_server_settings settings = {.listen = "127.0.0.1:0", .public_url = "node.example"};
+    struct http_server_settings settings = {.front.listen = "127.0.0.1:0", .front.public_url = "node.example"};
     struct http_server *server = NULL;
 
     ASSERT_FAILS(http_server_open(&settings, &server, fixture->error), ERR_INPUT, "BAD_URL");

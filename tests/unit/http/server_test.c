@@ -59,7 +59,7 @@ static const char *start(struct fixture *fixture)
         {"GET", "/broken/{secret}", fail_after_replying, 0},
     };
 
-    return service_start(fixture, (struct http_server_settings){.public_url = "https://node.example:443/api",
+    return service_start(fixture, (struct http_server_settings){.front.public_url = "https://node.example:443/api",
                                                                 .routes = routes,
                                                                 .route_count = COUNT_OF(routes)});
 }

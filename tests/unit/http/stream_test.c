@@ -35,7 +35,7 @@ static struct site *open_stream(struct fixture *fixture)
     static const struct http_route route = {"GET", "/", start_stream, 0};
     struct site *site = ARENA_NEW(fixture->arena, struct site, 1);
     struct http_server_settings settings = {
-        .listen = "127.0.0.1:0", .routes = &route, .route_count = 1, .service = site};
+        .front.listen = "127.0.0.1:0", .routes = &route, .route_count = 1, .service = site};
 
     ASSERT_OK(http_server_open(&settings, &site->server, fixture->error));
     arena_defer(fixture->arena, close_site, site);

@@ -63,7 +63,7 @@ static struct site *open_site(struct fixture *fixture)
         {"GET", "/slow", slow, 0}, {"GET", "/quick", quick, 0}, {"GET", "/file", send_file, 0}};
     struct site *site = ARENA_NEW(fixture->arena, struct site, 1);
     struct http_server_settings settings = {
-        .listen = "127.0.0.1:0", .routes = routes, .route_count = COUNT_OF(routes), .service = site};
+        .front.listen = "127.0.0.1:0", .routes = routes, .route_count = COUNT_OF(routes), .service = site};
 
     assert_int_equal(sem_init(&site->gate, 0, 0), 0);
     site->file_fd = fixture_file(fixture, (struct bytes){0});

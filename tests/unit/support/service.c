@@ -9,7 +9,7 @@ const char *service_start(struct fixture *fixture, struct http_server_settings s
 {
     struct http_server *server = NULL;
 
-    settings.listen = "127.0.0.1:0";
+    settings.front.listen = "127.0.0.1:0";
     settings.upload_folder = fixture->folder;
     ASSERT_OK(http_server_open(&settings, &server, fixture->error));
     arena_defer(fixture->arena, close_server, server);

@@ -1,0 +1,43 @@
+// Writes the licences of Tallyrod and of all that is built into it, or shipped beside it.
+//
+// usage: notices.mjs FILE
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+
+const APACHE = "/usr/share/common-licenses/Apache-2.0";
+
+const { metafile } = await build({
+  entryPoints: ["web/node/main.tsx", "web/wallet/main.tsx"],
+  tsconfig: "web/tsconfig.json",
+  outdir: "unused",
+  bundle: true,
+  format: "esm",
+  write: false,
+  metafile: true,
+});
+const bundled = Object.values(metafile.outputs)
+  .flatMap(({ inputs }) => Object.keys(inputs))
+  .map((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0])
+  .filter(Boolean);
+
+function notice(folder) {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  if (file === undefined) throw new Error(`${name} is bundled, and has no licence file`);
+  return [`${name} ${version}, in the dashboard: ${license}`, readFileSync(`${folder}/${file}`, "utf8")];
+}
+
+const own = readFileSync("LICENSE", "utf8");
+const mit = own.slice(own.indexOf("Permission is hereby granted"));
+const notices = [
+  ["Tallyrod", own],
+  ...[...new Set(bundled)].sort().map(notice),
+  ["OpenZeppelin Contracts, in the contracts: MIT", `Copyright (c) Zeppelin Group Ltd\n\n${mit}`],
+  ["anvil, of Foundry: MIT or Apache-2.0", "Its source and notices are at https://github.com/foundry-rs/foundry."],
+  ["Wasmtime: Apache-2.0 with the LLVM exception", "Its source and notices are at https://wasmtime.dev."],
+  [
+    "The Apache License",
+    existsSync(APACHE) ? readFileSync(APACHE, "utf8") : "https://www.apache.org/licenses/LICENSE-2.0",
+  ],
+];
+writeFileSync(process.argv[2], notices.map(([title, text]) => `=== ${title}\n\n${text.trim()}\n`).join("\n"));
