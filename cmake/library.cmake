@@ -7,9 +7,9 @@ target_include_directories(library PUBLIC include)
 target_link_libraries(library PRIVATE tallyrod_cli)
 target_link_options(library PRIVATE LINKER:--version-script=${exports},--gc-sections,--as-needed,--no-undefined)
 
-# A sanitised build only describes it, and its example, to clang-tidy.
-add_executable(agent_example EXCLUDE_FROM_ALL examples/agents/agent.c)
-target_link_libraries(agent_example PRIVATE library)
+# A sanitised build only describes it to clang-tidy, with the programs that the tests compile against an installed one.
+add_library(library_users OBJECT EXCLUDE_FROM_ALL examples/agents/agent.c tests/release/verify.c)
+target_link_libraries(library_users PRIVATE library)
 if(TALLYROD_SANITIZE)
     set_target_properties(library PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

@@ -1,6 +1,5 @@
 /* Preloaded into a process, this makes its disk fail for as long as a file exists: $TEST_DISK.full for a disk with no
  * room, and $TEST_DISK.failing for one on which some writes, and some flushes of what was written, give EIO. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdatomic.h>

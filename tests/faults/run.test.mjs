@@ -17,7 +17,8 @@ import { deskOn, planFile } from "../support/tasks.mjs";
 import { CONFIRMATIONS, PRICE, startWorld } from "./world.mjs";
 
 const [FIRST, LAST = FIRST] = (process.env.FAULT_SEEDS ?? "1-3").split("-").map(Number);
-const STORM_MS = 4000;
+const STORM_MS = 5000;
+const TRIES_MAX = 6;
 const [JOBS, PURCHASES, TASKS, FAULT_COUNT] = [3, 10, 2, 12];
 // It is less than the purchases would cost.
 const BUDGET = "0.4";
@@ -32,14 +33,16 @@ function drawStorm(random) {
     Array.from({ length: count }, (_, index) => ({ index, atMs: random() * STORM_MS, ...more() }));
   const pick = (list) => list[Math.floor(random() * list.length)];
   const doomed = () => ({ killedAfterMs: random() < 0.3 ? random() * 400 : undefined });
+  const early = () => ({ ...doomed(), atMs: (random() * STORM_MS) / 2 });
   return {
-    jobs: draw(JOBS, doomed),
+    // These two take longest, so they start in the first half.
+    jobs: draw(JOBS, early),
     purchases: draw(PURCHASES, () => ({ ...doomed(), protocol: pick(["x402", "mpp-charge"]) })),
-    tasks: draw(TASKS, doomed),
+    tasks: draw(TASKS, early),
     faults: draw(FAULT_COUNT, () => ({
       kind: pick(["kill", "kill", "full", "failing", "rpc", "reorganise"]),
       // The wallet, the node and the gate come first, and are struck most.
-      victim: random() ** 2,
+      victim: random() ** 1.5,
       forMs: 100 + random() * 900,
       rpcFault: pick([...FAULTS, "all"]),
       depth: 1 + Math.floor(random() * (CONFIRMATIONS - 1)),
@@ -63,6 +66,13 @@ async function attempt(child, killedAfterMs) {
   if (killedAfterMs !== undefined) sleep(killedAfterMs).then(() => child.stop("SIGKILL"));
   const { status, stdout } = await child.finished;
   return { exit: status, ...(status !== null && JSON.parse(stdout)) };
+}
+
+/** One who gets no job or task asks for another, a moment later. The first may exist all the same. */
+async function insist(begin, { index, killedAfterMs }) {
+  for (let tries = 0; tries < TRIES_MAX; tries++, await sleep(400))
+    if ((await attempt(begin({ index: `${index}.${tries}` }), tries === 0 ? killedAfterMs : undefined)).exit === 0)
+      return;
 }
 
 async function run(t, seed) {
@@ -136,9 +146,9 @@ async function run(t, seed) {
     ]);
   const play = (events, act) => events.map((event) => sleep(event.atMs).then(() => act(event)));
   await Promise.all([
-    ...play(storm.jobs, (job) => attempt(post(job), job.killedAfterMs)),
+    ...play(storm.jobs, (job) => insist(post, job)),
     ...play(storm.purchases, (purchase) => attempt(buy(purchase), purchase.killedAfterMs)),
-    ...play(storm.tasks, (task) => attempt(order(task), task.killedAfterMs)),
+    ...play(storm.tasks, (task) => insist(order, task)),
     ...play(storm.faults, (fault) => strike(world, fault)),
   ]);
   await until("every service again", () => world.services.every((service) => service.isReady()));
@@ -162,6 +172,10 @@ async function run(t, seed) {
     (await listTasks()).every(({ status }) => !["Approved", "Running"].includes(status)),
   );
   const jobIds = async () => (await market.events("JobCreated")).map(({ args }) => Number(args.jobId));
+  // The agents must take each job to a verdict by themselves. Only then is time moved on.
+  await until("a verdict on every job", async () =>
+    (await Promise.all((await jobIds()).map(dev.job))).every(({ status }) => status === "Resolved"),
+  );
   await until("every job and task to be over", async () => {
     const jobs = await Promise.all((await jobIds()).map(dev.job));
     if (
@@ -216,6 +230,7 @@ async function run(t, seed) {
   );
   const specs = (await market.events("JobCreated")).map(({ args }) => args.terms.specHash);
   assert.equal(new Set(specs).size, specs.length);
+  assert.equal((await market.events("JobCompleted")).length, specs.length);
 
   // The index is the chain.
   for (const id of await jobIds()) await market.untilIndexed(id);

@@ -61,8 +61,8 @@ export async function startWorld(t, random) {
   const gateUrl = `http://127.0.0.1:${await freePorts()}`;
   const sell = ["--listen", new URL(gateUrl).host, "--upstream", upstream.url, "--price", PRICE];
   const commands = {
-    wallet: ["wallet", "serve"],
-    node: ["node"],
+    owner: ["wallet", "serve", "--listen", new URL(dev.info.wallet_url).host],
+    node: ["node", "--listen", new URL(dev.info.node_url).host],
     seller: ["gate", ...sell, "--capabilities", "testing", "--settle-wait", "3s"],
     "provider-a": ["agent", "provider"],
     "provider-b": ["agent", "provider"],

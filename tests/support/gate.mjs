@@ -25,14 +25,14 @@ export async function startUpstream(t, answer = (_, response) => response.end("t
 }
 
 /** A gate of the account `seller`, until the test `t` ends. `kill` is kill -9, and `restart` keeps its port. */
-export async function startGate(t, dev, flags, { as = "seller" } = {}) {
+export async function startGate(t, dev, flags, { as = "seller", under } = {}) {
   const gate = {
     kill: () => gate.process.stop("SIGKILL"),
     async restart(newFlags = flags) {
       const listen = gate.url ? new URL(gate.url).host : "127.0.0.1:0";
 
       await gate.process?.stop();
-      gate.process = dev.start(as, ["gate", "--listen", listen, ...newFlags]);
+      gate.process = dev.start(as, ["gate", "--listen", listen, ...newFlags], { under });
       await gate.process.logged(/is serving/);
       [, gate.url] = gate.process.stderr().match(/is serving at (\S+),/);
     },

@@ -59,10 +59,11 @@ export async function until(what, probe) {
 
 /**
  * Starts tallyrod. `finished` resolves to `{ status, signal, bytes, stdout, stderr }`, `stop` sends a signal and does
- * the same, and `logged` waits for its standard error to match.
+ * the same, and `logged` waits for its standard error to match. `under` is a command that becomes it, such as prlimit.
  */
-export function start(args, { env = {}, input, cwd } = {}) {
-  const child = spawn(executable, onPostgres(args, env).map(String), {
+export function start(args, { env = {}, input, cwd, under = [] } = {}) {
+  const [program, ...words] = [...under, executable, ...onPostgres(args, env).map(String)];
+  const child = spawn(program, words, {
     cwd,
     env: environment(env),
     // In a session of its own it has no terminal to ask for a passphrase on.

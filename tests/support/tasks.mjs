@@ -29,11 +29,13 @@ export async function startOwnNode(t, dev, flags = [], env = {}) {
   const node = {
     url,
     kill: () => node.process.stop("SIGKILL"),
-    launch() {
-      node.process = start(["node", "--config", join(dev.folder, "config/node.json"), ...flags], { env: own });
+    launch(more) {
+      node.process = start(["node", "--config", join(dev.folder, "config/node.json"), ...flags], {
+        env: { ...own, ...more },
+      });
     },
-    async restart() {
-      node.launch();
+    async restart(more) {
+      node.launch(more);
       await node.process.logged(/is serving/);
     },
   };
@@ -74,9 +76,9 @@ export function deskOn(dev, nodeUrl = dev.info.node_url) {
       }),
 
     /** One of the local chain's sellers, behind a gate that lists itself. */
-    async gated(t, as, answer, { price = "0.05", tags = "testing", flags = [] } = {}) {
+    async gated(t, as, answer, { price = "0.05", tags = "testing", flags = [], state = scratchFolder() } = {}) {
       const upstream = await startUpstream(t, answer);
-      const own = ["--upstream", upstream.url, "--capabilities", tags, "--state-dir", scratchFolder(), ...flags];
+      const own = ["--upstream", upstream.url, "--capabilities", tags, "--state-dir", state, ...flags];
       const gate = await startGate(t, dev, at([...own, "--price", price]), { as });
 
       await gate.process.logged(/is in the registry/);
