@@ -179,9 +179,23 @@ enum status eth_read(struct rpc rpc, struct arena *arena, struct contract_call c
     return eth_read_at(rpc, arena, call, BLOCK_LATEST, result_types, out, error);
 }
 
+static enum status respect_floor(struct rpc rpc, struct arena *arena, int64_t *block, struct error *error)
+{
+    int64_t floor = rpc_floor(rpc);
+    struct block head;
+
+    if (*block != BLOCK_LATEST || floor < 0)
+        return OK;
+    TRY(eth_block(rpc, arena, BLOCK_LATEST, &head, error));
+    *block = head.number > floor ? head.number : floor;
+    return OK;
+}
+
 enum status eth_read_at(struct rpc rpc, struct arena *arena, struct contract_call call, int64_t block,
                         const char *result_types, struct abi_value *out, struct error *error)
 {
+    TRY(respect_floor(rpc, arena, &block, error));
+
     json_t *parameters = json_make(arena, "[{ss ss} O]", "to", address_format(call.to).text, "data",
                                    hex_encode(arena, call.data), block_tag(arena, block));
     struct field result;
@@ -369,4 +383,16 @@ enum status eth_explain_failure(struct rpc rpc, struct arena *arena, const struc
         error_set(error, ERR_REVERTED, "REVERTED", "replaying it shows no reason, so it may have run out of gas");
     error_add_context(error, "transaction %s failed", hash_format(receipt->transaction).text);
     return ERR_REVERTED;
+}
+
+enum status eth_block_transactions(struct rpc rpc, struct arena *arena, int64_t number, struct field *out,
+                                   struct error *error)
+{
+    struct field block;
+    size_t count;
+
+    TRY(rpc_call(rpc, arena, "eth_getBlockByNumber", json_make(arena, "[Ob]", block_tag(arena, number), false), &block,
+                 error));
+    *out = field_get(block, "transactions");
+    return rpc_blame(rpc, field_array(*out, SIZE_MAX, &count, error), error);
 }

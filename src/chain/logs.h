@@ -16,5 +16,8 @@ MUST_USE enum status logs_find_last(struct rpc rpc, struct arena *arena, struct 
 /* In the chain's order. Only for topics that few logs can have. */
 MUST_USE enum status logs_find_all(struct rpc rpc, struct arena *arena, struct log_search search,
                                    struct event_logs *out, struct error *error);
+/* As eth_logs, but a range that the provider refuses is asked for in parts. */
+MUST_USE enum status logs_between(struct rpc rpc, struct arena *arena, struct log_search search, int64_t last_block,
+                                  struct event_logs *out, struct error *error);
 
 #endif

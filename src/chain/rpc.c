@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
@@ -10,7 +11,7 @@
 #include "codec/hex.h"
 #include "codec/json.h"
 
-enum { CHAIN_TIMEOUT_MS = 10000, RETRIES = 3, RATE_LIMIT_PAUSE_MS = 250 };
+enum { CHAIN_TIMEOUT_MS = 10000, FLOOR_MS = 10000, RETRIES = 3, RETRY_PAUSE_MS = 250 };
 
 /* EIP-1474's codes where one fits. Clients retry -32603 and -32005 by themselves, and hide the message of 4100, so a
  * denial uses none of them. */
@@ -36,10 +37,31 @@ struct rpc_failover {
     atomic_size_t current;
 };
 
+struct rpc_floor {
+    _Atomic int64_t block;
+    _Atomic int64_t until_ms;
+};
+
+void rpc_raise_floor(struct rpc rpc, int64_t block)
+{
+    if (rpc.floor == NULL || block < rpc_floor(rpc))
+        return;
+    rpc.floor->block = block;
+    rpc.floor->until_ms = clock_monotonic_ms() + FLOOR_MS;
+}
+
+int64_t rpc_floor(struct rpc rpc)
+{
+    return rpc.floor != NULL && clock_monotonic_ms() < rpc.floor->until_ms ? rpc.floor->block : -1;
+}
+
 struct rpc rpc_for_network(struct arena *arena, struct http_client *http, const struct network *network)
 {
     struct rpc rpc = rpc_for_chain(http, network->rpc_url);
 
+    /* On a chain that is trusted at once, there is one node to ask. */
+    if (network->confirmations > 0)
+        rpc.floor = ARENA_NEW(arena, struct rpc_floor, 1);
     if (network->fallback_count == 0)
         return rpc;
     rpc.failover = ARENA_NEW(arena, struct rpc_failover, 1);
@@ -68,7 +90,7 @@ static struct bytes without_nuls(struct arena *arena, struct bytes json)
 }
 
 static enum status post(struct rpc rpc, struct arena *arena, const json_t *request, json_t **out_reply,
-                        struct error *error)
+                        bool *out_is_page, struct error *error)
 {
     struct http_call call = {.service = rpc.service,
                              .method = "POST",
@@ -88,6 +110,10 @@ static enum status post(struct rpc rpc, struct arena *arena, const json_t *reque
     if (json_object_get(*out_reply, "result") != NULL || json_is_object(json_object_get(*out_reply, "error")))
         return OK;
 
+    /* A page from the provider's CDN, under a status that the client has not tried again for. */
+    *out_is_page = result.body.length > 0 && result.body.data[0] == '<' &&
+                   (result.status_code == 200 || result.status_code == 500 || result.status_code > 504);
+
     const char *detail = json_string_value(json_object_get(*out_reply, "detail"));
     const char *origin = http_url_origin(arena, rpc.url);
     if (result.status_code == 429 || result.status_code >= 500)
@@ -97,15 +123,34 @@ static enum status post(struct rpc rpc, struct arena *arena, const json_t *reque
                      rpc.service, origin, result.status_code, detail != NULL ? detail : "that is no JSON-RPC reply");
 }
 
+static bool mentions(const json_t *failure, const char *const *phrases)
+{
+    const char *message = json_string_value(json_object_get(failure, "message"));
+
+    for (; message != NULL && *phrases != NULL; phrases++) {
+        if (strcasestr(message, *phrases) != NULL)
+            return true;
+    }
+    return false;
+}
+
+/* Providers use -32005 for a rate and for a range alike, so the words decide. A revert's words are a stranger's. */
 static bool asks_to_slow_down(const json_t *reply)
 {
     const json_t *failure = json_object_get(reply, "error");
-    const char *message = json_string_value(json_object_get(failure, "message"));
+    json_int_t code = json_integer_value(json_object_get(failure, "code"));
 
-    if (json_object_get(failure, "data") != NULL && json_integer_value(json_object_get(failure, "code")) != -32005)
+    if (json_object_get(failure, "data") != NULL && code != -32005)
         return false;
-    return json_integer_value(json_object_get(failure, "code")) == 429 ||
-           (message != NULL && (strcasestr(message, "rate limit") || strcasestr(message, "too many requests")));
+    return code == 429 || mentions(failure, KEYS("rate limit", "rate exceeded", "too many requests", "request limit",
+                                                 "compute units per second"));
+}
+
+static bool is_from_lagging_replica(const json_t *reply)
+{
+    const json_t *failure = json_object_get(reply, "error");
+
+    return json_object_get(failure, "data") == NULL && mentions(failure, KEYS("header not found", "unknown block"));
 }
 
 static enum status exchange(struct rpc rpc, struct arena *arena, const char *method, json_t *parameters,
@@ -115,13 +160,16 @@ static enum status exchange(struct rpc rpc, struct arena *arena, const char *met
                                 parameters != NULL ? parameters : json_make(arena, "[]"));
 
     for (unsigned tries = 0;; tries++) {
-        TRY(post(rpc, arena, request, out_reply, error));
-        if (!asks_to_slow_down(*out_reply))
-            return OK;
-        if (tries == RETRIES)
+        bool is_page = false;
+        enum status status = post(rpc, arena, request, out_reply, &is_page, error);
+        bool is_limited = status == OK && asks_to_slow_down(*out_reply);
+
+        if (is_limited && tries == RETRIES)
             return FAIL(error, ERR_UNREACHABLE, "RATE_LIMITED", "%s at %s keeps refusing %s for its rate limit",
                         rpc.service, http_url_origin(arena, rpc.url), method);
-        TRY(stop_or_sleep((int64_t)RATE_LIMIT_PAUSE_MS << tries, error));
+        if (tries == RETRIES || !(is_limited || is_page || (status == OK && is_from_lagging_replica(*out_reply))))
+            return status;
+        TRY(stop_or_sleep((int64_t)RETRY_PAUSE_MS << tries, error));
     }
 }
 

@@ -1,5 +1,6 @@
-/* A JSON-RPC 2.0 client, for a chain or for a Tallyrod wallet. A call that gets no answer, or is asked to slow down,
- * is repeated with backoff, so one that has an effect needs a request id or must be harmless to repeat. */
+/* A JSON-RPC 2.0 client, for a chain or for a Tallyrod wallet. A call that gets no answer, an error page, a request to
+ * slow down, or a replica that lacks its block is repeated with backoff. So one that has an effect needs a request id,
+ * or must be harmless to repeat. */
 #ifndef TALLYROD_CHAIN_RPC_H
 #define TALLYROD_CHAIN_RPC_H
 
@@ -16,7 +17,13 @@ struct rpc {
     const char *request_id;        /* sent as Idempotency-Key; or NULL */
     int64_t timeout_ms;            /* of one try */
     struct rpc_failover *failover; /* or NULL; shared by the copies of this struct, on any thread */
+    struct rpc_floor *floor;       /* likewise */
 };
+
+/* For a short while after a transaction of our own, what is read at the latest block is read no earlier than its block,
+ * which a replica that lags then refuses. */
+void rpc_raise_floor(struct rpc rpc, int64_t block);
+int64_t rpc_floor(struct rpc rpc); /* or -1 */
 
 struct rpc rpc_for_chain(struct http_client *http, const char *url);
 /* With the network's fallbacks: when one URL gives no answer the next is tried, and kept for as long as it answers.

@@ -4,8 +4,12 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "evm/field.h"
 
 enum { PLAIN_TRANSFER_GAS = 21000 };
+
+/* Every provider keeps the state of the last 128 blocks. */
+enum { REORGANISED_BLOCKS_MAX = 16, KEPT_STATE_BLOCKS = 100 };
 
 struct tending {
     const struct sender *sender;
@@ -71,6 +75,60 @@ static enum status confirmed_nonce(const struct tending *tending, int64_t depth,
     return eth_nonce(sender->rpc, tending->arena, sender->account, block > 0 ? block : 0, out, error);
 }
 
+/* The first block after `before` at whose end the nonce had been used, which it has by the last confirmed one. */
+static enum status find_block_of_nonce(const struct tending *tending, int64_t nonce, int64_t before, int64_t *out,
+                                       struct error *error)
+{
+    const struct sender *sender = tending->sender;
+
+    for (*out = tending->head - sender->confirmations; *out - before > 1;) {
+        int64_t middle = before + (*out - before) / 2;
+        int64_t used;
+
+        TRY(eth_nonce(sender->rpc, tending->arena, sender->account, middle, &used, error));
+        *(used > nonce ? out : &before) = middle;
+    }
+    return OK;
+}
+
+/* A provider can have no receipt for a transaction that is in a block, and to give it up would leave its Pact charged
+ * for a stake that later comes back. So the block that used the nonce must be seen to lack them all, unless the
+ * provider has dropped that block's state: then it is too old for its receipts to be late. */
+static enum status check_displaced(const struct tending *tending, struct attempts rivals, bool *out,
+                                   struct error *error)
+{
+    int64_t nonce = rivals.items[0].transaction.nonce;
+    int64_t first_sent = tending->head;
+    struct field hashes;
+    int64_t block;
+    int64_t used;
+
+    TRY(confirmed_nonce(tending, STUCK_AFTER_BLOCKS, &used, error));
+    if (nonce >= used)
+        return OK;
+    for (size_t i = 0; i < rivals.count; i++)
+        first_sent = rivals.items[i].sent_block < first_sent ? rivals.items[i].sent_block : first_sent;
+
+    enum status status = find_block_of_nonce(
+        tending, nonce, first_sent > REORGANISED_BLOCKS_MAX ? first_sent - REORGANISED_BLOCKS_MAX : 0, &block, error);
+    if (status == ERR_REMOTE) {
+        TRY(confirmed_nonce(tending, KEPT_STATE_BLOCKS, &used, error));
+        *out = nonce < used;
+        return OK;
+    }
+    TRY(status);
+    TRY(eth_block_transactions(tending->sender->rpc, tending->arena, block, &hashes, error));
+    *out = true;
+    for (size_t i = 0; i < json_array_size(hashes.value); i++) {
+        struct hash hash;
+
+        TRY(rpc_blame(tending->sender->rpc, field_hash(field_at(hashes, i), &hash, error), error));
+        for (size_t j = 0; j < rivals.count; j++)
+            *out &= !hash_equal(hash, rivals.items[j].hash);
+    }
+    return OK;
+}
+
 /* `rivals` are the open transactions at one confirmed nonce. */
 static enum status settle_nonce(const struct tending *tending, struct attempts rivals, struct error *error)
 {
@@ -87,12 +145,11 @@ static enum status settle_nonce(const struct tending *tending, struct attempts r
         if (status == OK)
             mined = &rivals.items[i];
     }
-    /* A provider's receipts can lag its state, so the lack of one is not believed at once. */
     if (mined == NULL) {
-        int64_t long_gone;
+        bool is_displaced = false;
 
-        TRY(confirmed_nonce(tending, STUCK_AFTER_BLOCKS, &long_gone, error));
-        if (rivals.items[0].transaction.nonce >= long_gone)
+        TRY(check_displaced(tending, rivals, &is_displaced, error));
+        if (!is_displaced)
             return OK;
     }
     TRY(db_begin(sender->db, DB_WRITE, &transaction, error));

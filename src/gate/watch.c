@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/stop.h"
+#include "chain/logs.h"
 #include "codec/json.h"
 #include "crypto/keccak.h"
 #include "db/column.h"
@@ -44,11 +45,13 @@ static enum status read_news(struct gate *gate, struct arena *arena, int64_t *cu
 
     for (size_t i = 0; i < COUNT_OF(events); i++)
         json_push(names, topic_of(arena, keccak256(bytes_from_text(events[i]))));
+
+    struct log_search search = {
+        .contract = gate->network->channel,
+        .first_block = first,
+        .topics = json_make(arena, "[OnnO]", names, topic_of(arena, abi_to_hash(abi_address(gate->settings->payee))))};
     if (first <= head)
-        TRY(eth_logs(
-            gate->chain, arena, gate->network->channel, first, head,
-            json_make(arena, "[OnnO]", names, topic_of(arena, abi_to_hash(abi_address(gate->settings->payee)))), &logs,
-            error));
+        TRY(logs_between(gate->chain, arena, search, head, &logs, error));
     for (size_t i = 0; i < logs.count; i++)
         TRY(tabs_doubt(&gate->store, &logs.items[i].topics[1], error));
     *cursor = head;

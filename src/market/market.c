@@ -123,6 +123,7 @@ enum status market_transact(const struct market *market, struct arena *arena, st
     TRY(wallet_client_send(market->wallet, arena, market->account, call, AMOUNT_ZERO, &transaction, error));
     TRY(wallet_client_wait(market->wallet, arena, transaction,
                            (struct patience){market->network->poll_ms, RECEIPT_WAIT_S}, out, error));
+    rpc_raise_floor(market->chain, out->block);
     return out->succeeded ? OK : eth_explain_failure(market->chain, arena, out, call, error);
 }
 

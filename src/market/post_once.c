@@ -1,5 +1,6 @@
 #include "market/post_once.h"
 
+#include "chain/logs.h"
 #include "codec/json.h"
 #include "market/appeal.h"
 #include "market/job_history.h"
@@ -18,7 +19,7 @@ struct record {
     bool is_sent; /* unless the wallet has denied or held every try */
 };
 
-enum purchase_fate { FATE_NEVER, FATE_UNDECIDED, FATE_POSTED };
+enum fate { FATE_NEVER, FATE_UNDECIDED, FATE_POSTED };
 
 static enum status key_of(struct arena *arena, const struct posting *posting, int64_t copy, struct hash *out,
                           struct error *error)
@@ -75,7 +76,9 @@ static enum status search_blocks(const struct market *market, struct arena *aren
     json_t *topics =
         json_make(arena, "[sns]", hash_format(escrow_event_topic(EVENT_JOB_CREATED)).text, hash_format(client).text);
 
-    TRY(eth_logs(market->chain, arena, market->network->escrow, first, last, topics, &logs, error));
+    TRY(logs_between(market->chain, arena,
+                     (struct log_search){.contract = market->network->escrow, .first_block = first, .topics = topics},
+                     last, &logs, error));
     for (size_t i = 0; i < logs.count; i++) {
         struct escrow_event event;
         struct db_rows claims;
@@ -113,8 +116,8 @@ static enum status search(const struct market *market, struct arena *arena, stru
 }
 
 /* The time is read before the logs, so that a post cannot land unseen between the two. */
-static enum status learn_fate(const struct market *market, struct arena *arena, struct record *record,
-                              enum purchase_fate *out, struct error *error)
+static enum status learn_fate(const struct market *market, struct arena *arena, struct record *record, enum fate *out,
+                              struct error *error)
 {
     struct ticket *ticket = &record->draft.ticket;
     struct job_state state = {0};
@@ -176,7 +179,7 @@ enum status market_post_once(const struct market *market, struct journal journal
                              struct error *error)
 {
     struct record record = {.journal = journal};
-    enum purchase_fate fate = FATE_NEVER;
+    enum fate fate = FATE_NEVER;
     struct escrow_floors floors;
     struct error unheard;
     struct db_rows rows;
@@ -221,7 +224,7 @@ enum status market_trace_posts(const struct market *market, struct journal journ
                 &rows, error));
     for (size_t i = 0; i < rows.count; i++) {
         struct record record;
-        enum purchase_fate fate;
+        enum fate fate;
 
         TRY(read_record(journal, arena, rows.at[i], &record, error));
         TRY(learn_fate(market, arena, &record, &fate, error));

@@ -95,8 +95,10 @@ void doctor_check_stores(struct checkup *checkup, struct db_home home)
         doctor_note_failure(checkup, "stores", &error, "check database_url");
     else if (home.url != NULL)
         check_listed(checkup, home, names, "PostgreSQL");
-    if (!file_exists(home.folder))
+    if (!file_exists(home.folder)) {
+        doctor_note_good(checkup, "stores", "%s has none yet", home.folder);
         return;
+    }
     if (stores_list_files(checkup->arena, home.folder, &names, &error) != OK)
         doctor_note_failure(checkup, "stores", &error, "run this as the user that the service runs as");
     else

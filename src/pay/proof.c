@@ -1,5 +1,6 @@
 #include "pay/proof.h"
 
+#include "chain/logs.h"
 #include "chain/token.h"
 #include "codec/json.h"
 #include "crypto/keccak.h"
@@ -55,7 +56,9 @@ static enum status search(struct rpc chain, struct arena *arena, const struct ne
     for (int64_t from = first_block; from <= last_block && logs.count == 0; from += SEARCHED_BLOCKS) {
         int64_t to = last_block - from < SEARCHED_BLOCKS ? last_block : from + SEARCHED_BLOCKS - 1;
 
-        TRY(eth_logs(chain, arena, network->token.address, from, to, topics, &logs, error));
+        TRY(logs_between(chain, arena,
+                         (struct log_search){.contract = network->token.address, .first_block = from, .topics = topics},
+                         to, &logs, error));
     }
     *out = logs.count > 0 ? logs.items[0].transaction : (struct hash){0};
     return OK;

@@ -6,7 +6,16 @@ import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSy
 import { join, resolve } from "node:path";
 import { after, test } from "node:test";
 import uma from "@uma/contracts-node";
-import { createTestClient, getAddress, http, parseEther, publicActions, walletActions } from "viem";
+import {
+  createTestClient,
+  encodeFunctionData,
+  erc20Abi,
+  getAddress,
+  http,
+  parseEther,
+  publicActions,
+  walletActions,
+} from "viem";
 import { usdc } from "viem/tokens";
 import { startAnvil } from "../support/anvil.mjs";
 import { freePorts } from "../support/dev.mjs";
@@ -64,10 +73,11 @@ await chain.setAutomine(false);
 const miner = setInterval(() => chain.mine({ blocks: 1 }).catch(() => {}), 200);
 
 after(async () => {
-  for (const service of services) assert.equal((await service.stop()).status, 0, service.stderr());
+  const endings = await Promise.all(services.map((service) => service.stop()));
   clearInterval(miner);
   provider.close();
   await anvil.stop();
+  for (const { status, stderr } of endings) assert.equal(status, 0, stderr);
 });
 
 const deploy = (output, url, ...more) => [
@@ -253,16 +263,45 @@ test("a node misses no event when every request for logs goes to a replica that 
   await until("the job", async () => (await request(`http://${listen}/marketplace/jobs/${job_id}`)).status === 200);
 });
 
-test("a transaction whose receipt is withheld is waited for, and not sent again", async () => {
+test("a transaction whose receipt is withheld is neither sent again nor given up, and its Pact stays charged", async () => {
   const nonce = () => chain.getTransactionCount({ address: accounts.client });
-  const [before, seen] = [await nonce(), provider.seen.nullReceipt ?? 0];
+  const document = { name: "once", account: "client", expires_in: "1h", budget: "1", policies: [{ type: "transfer" }] };
+  const pact = await json(["pact", "create", scratchFile("pact.json", document), ...configOf("wallet")]);
+  const data = encodeFunctionData({ abi: erc20Abi, functionName: "transfer", args: [accounts.judge, 1_000_000n] });
+  const body = {
+    jsonrpc: "2.0",
+    id: 1,
+    method: "eth_sendTransaction",
+    params: [{ from: accounts.client, to: token.address, data }],
+  };
+  const send = async () =>
+    (await request(walletUrl, { body, headers: { Authorization: `Bearer ${pact.token}` } })).body;
+  const before = await nonce();
 
   provider.chances = { nullReceipt: 1 };
-  const sending = json(["wallet", "send", accounts.judge, "1", "--account", "client", ...configOf("wallet")]);
-  await until("the block", async () => (await nonce()) > before && provider.seen.nullReceipt > seen + 15);
+  assert.ifError((await send()).error);
+  const late = (await chain.getBlockNumber()) + 25n;
+  await until("many blocks", async () => (await chain.getBlockNumber()) > late);
+  assert.equal((await send()).error?.data.code, "BUDGET_EXCEEDED");
   provider.chances = {};
-  await sending;
+  const fate = async () =>
+    (await json(["wallet", "audit", ...configOf("wallet")])).entries.find(
+      (entry) => entry.pact === pact.id && ["mined", "lost"].includes(entry.event),
+    );
+  assert.equal((await until("its fate", fate)).event, "mined");
   assert.equal(await nonce(), before + 1);
+});
+
+test("a command sees its own transaction, though every other call goes to a replica that lags", async (t) => {
+  const replica = await startProvider(anvil.url, seeded("replica"));
+  t.after(replica.close);
+  Object.assign(replica, { chances: { lag: 1 }, lagBlocks: 3 });
+  const lagging = ["--rpc-url", replica.url, ...configOf("client")];
+  const { job_id, status } = await json(["job", "post", "--task", "Withdrawn", "--reward", "1", ...lagging]);
+
+  assert.equal(status, "Funded");
+  await until("the node", async () => (await request(`${nodeUrl}/marketplace/jobs/${job_id}`)).status === 200);
+  assert.equal((await json(["job", "cancel", job_id, ...lagging])).status, "Refunded");
 });
 
 test("the doctor finds nothing wrong with any role", async () => {
