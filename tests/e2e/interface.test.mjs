@@ -1,7 +1,7 @@
 // What programs rely on is listed in tests/released/interface.txt, a line for each command, flag, route, field, tool,
 // ABI entry and declaration. No line may ever stop being true. With RECORD_INTERFACE=1, new ones are added to it.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { Fragment } from "ethers";
 import { artifact } from "../support/foundry.mjs";
@@ -126,4 +126,15 @@ test("nothing that a program relies on has been removed or changed, and all that
   );
   if (process.env.RECORD_INTERFACE) writeFileSync(SNAPSHOT, `${[...recorded, ...added].sort().join("\n")}\n`);
   else assert.deepEqual(added, [], "record these with RECORD_INTERFACE=1");
+});
+
+test("every test that docs/security.md names is there", () => {
+  const page = read("docs/security.md");
+  const contractTests = readdirSync("contracts/test", { recursive: true }).filter((name) => name.endsWith(".sol"));
+  const solidity = contractTests.map((name) => read(`contracts/test/${name}`)).join();
+  const named = [...page.matchAll(/`([\w-]+)`: "([^"]+)"/g)];
+
+  assert.ok(named.length > 20);
+  assert.deepEqual(named.filter(([, file, name]) => !read(`tests/e2e/${file}.test.mjs`).includes(name)).map(([cited]) => cited), []);
+  for (const name of page.match(/invariant_\w+/g)) assert.ok(solidity.includes(`function ${name}(`), name);
 });
