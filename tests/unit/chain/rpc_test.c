@@ -54,7 +54,24 @@ static void a_refusal_is_not_repeated_whatever_its_http_status(void **state)
                      &result),
                  ERR_REMOTE, "RPC_ERROR");
     ASSERT_DETAIL_HAS("range too wide");
-    ASSERT_FAILS(ask(fixture, SCRIPT(REPLY("200 OK", "<html>Welcome</html>")), &result), ERR_REMOTE, "BAD_REPLY");
+    ASSERT_FAILS(ask(fixture, SCRIPT(REPLY("404 Not Found", "<html>Welcome</html>")), &result), ERR_REMOTE,
+                 "BAD_REPLY");
+}
+
+static void a_page_a_rate_limit_and_a_lagging_replica_are_each_tried_again(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *page = REPLY("200 OK", "<html>Just a moment</html>");
+    struct field result;
+
+    ASSERT_OK(ask(
+        fixture,
+        SCRIPT(page, REPLY("200 OK", "{\"error\":{\"code\":-32007,\"message\":\"15/second request limit reached\"}}"),
+               REPLY("200 OK", "{\"error\":{\"code\":-32000,\"message\":\"header not found\"}}"),
+               REPLY("200 OK", "{\"result\":7}")),
+        &result));
+    assert_int_equal(json_integer_value(result.value), 7);
+    ASSERT_FAILS(ask(fixture, SCRIPT(page, page, page, page), &result), ERR_REMOTE, "BAD_REPLY");
 }
 
 static void a_revert_is_decoded_and_one_that_speaks_of_rate_limits_is_still_a_revert(void **state)
@@ -115,6 +132,7 @@ int main(void)
         FIXTURE_TEST(an_overloaded_provider_is_asked_again),
         FIXTURE_TEST(one_that_stays_overloaded_is_unreachable_and_its_key_is_not_shown),
         FIXTURE_TEST(a_refusal_is_not_repeated_whatever_its_http_status),
+        FIXTURE_TEST(a_page_a_rate_limit_and_a_lagging_replica_are_each_tried_again),
         FIXTURE_TEST(a_revert_is_decoded_and_one_that_speaks_of_rate_limits_is_still_a_revert),
         FIXTURE_TEST(a_revert_whose_bytes_anvil_copied_into_its_message_is_decoded),
         FIXTURE_TEST(every_error_of_a_wallet_reaches_its_caller_whole),

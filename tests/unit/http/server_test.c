@@ -273,7 +273,7 @@ static void ask_for_failures(struct fixture *fixture)
     const char *url = start(fixture);
 
     ASSERT_CONTAINS(ask_with_body(fixture, url, "POST /echo", "nonsense"), "HTTP/1.1 400");
-    ASSERT_CONTAINS(ask(fixture, url, "GET /broken/hunter2", "\r\n"),
+    ASSERT_CONTAINS(ask(fixture, url, "GET /broken/hunter2", "X-Request-Id: mine\r\n\r\n"),
                     "{\"status\":500,\"title\":\"Internal Server Error\",\"code\":\"DISK_FULL\",\"detail\":\"no "
                     "room\",\"hint\":\"free some space\"}");
 }
@@ -284,7 +284,7 @@ static void only_the_servers_own_failures_are_logged_and_without_the_path(void *
 
     assert_int_equal(child_run(ask_for_failures, fixture), 0);
     assert_string_equal(strchr(fixture_read(fixture, "log"), 'Z'),
-                        "Z warning GET /broken/{secret} failed: no room (DISK_FULL); free some space\n");
+                        "Z warning GET /broken/{secret} failed: no room (DISK_FULL); free some space [request mine]\n");
 }
 
 int main(void)
