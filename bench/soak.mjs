@@ -9,12 +9,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 process.env.TEST_BIN_DIR ??= "build/bin";
 const { startDev } = await import("../tests/support/dev.mjs");
 const { marketOn } = await import("../tests/support/market.mjs");
+const { times } = await import("../tests/support/offers.mjs");
 const { listen, request } = await import("../tests/support/rest.mjs");
 const { json, scratchFile } = await import("../tests/support/tallyrod.mjs");
 const { deskOn, stepFor } = await import("../tests/support/tasks.mjs");
 
 const MINUTES = Number(process.env.SOAK_MINUTES ?? 30);
 const SAMPLES = 6;
+const WARM_UP_BATCHES = 1200;
 
 const cleanups = [];
 const t = { after: (cleanup) => cleanups.unshift(cleanup) };
@@ -29,6 +31,18 @@ const counts = {};
 let isOver = false;
 
 await json(["dev", "fund", "buyer", "100", "--dir", dev.folder]);
+
+// The wallet's cache of its ledger grows to 32 MiB. It is filled first, so that any growth after that is a leak.
+const wordy = { ...document, policies: [{ type: "message" }] };
+const { token } = await dev.json("owner", ["pact", "create", scratchFile("pact.json", wordy)]);
+const words = { jsonrpc: "2.0", method: "personal_sign", params: ["0x6869", dev.address("buyer")] };
+await times(20, async () => {
+  for (let round = 0; round < WARM_UP_BATCHES / 20; round++) {
+    const body = JSON.stringify(Array.from({ length: 100 }, (_, id) => ({ ...words, id })));
+    const reply = await fetch(servers.wallet, { method: "POST", headers: { Authorization: `Bearer ${token}` }, body });
+    assert.ok((await reply.json()).every(({ result }) => result));
+  }
+});
 
 async function repeat(name, pauseMs, work) {
   for (counts[name] = 0; !isOver; counts[name]++, await sleep(pauseMs)) {
@@ -74,13 +88,13 @@ await load;
 console.log(counts);
 
 async function medianMs() {
-  const times = [];
+  const spans = [];
   for (let round = 0; round < 501; round++) {
     const startMs = performance.now();
     assert.equal((await request(servers.gate)).status, 402);
-    times.push(performance.now() - startMs);
+    spans.push(performance.now() - startMs);
   }
-  return times.sort((left, right) => left - right)[250];
+  return spans.sort((left, right) => left - right)[250];
 }
 
 await medianMs();

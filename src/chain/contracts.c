@@ -4,7 +4,9 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
+#include "codec/json.h"
 #include "evm/abi.h"
+#include "evm/transaction.h"
 
 static const char *const SOURCES[CONTRACT_COUNT] = {
     [CONTRACT_ESCROW] = "Escrow",
@@ -92,4 +94,30 @@ bool contract_has_code(struct arena *arena, enum contract contract, struct bytes
             i += sizeof gap - 1;
     }
     return true;
+}
+
+enum status contract_check_creation(struct rpc chain, struct arena *arena, enum contract contract,
+                                    struct address address, struct hash creation, struct error *error)
+{
+    struct bytes ours = embedded_file(text_format(arena, "contracts/%s.bin", SOURCES[contract]));
+    struct address deployer;
+    struct field found;
+    struct bytes input;
+    int64_t nonce;
+
+    TRY(rpc_call(chain, arena, "eth_getTransactionByHash", json_make(arena, "[s]", hash_format(creation).text), &found,
+                 error));
+    /* One that waits in a pool proves nothing: another with its nonce may have made the address. */
+    if (!field_present(found) || !field_present(field_get(found, "blockNumber")))
+        return FAIL_HINT(error, ERR_NOT_FOUND, "CREATION_UNKNOWN", "ask a provider that keeps old transactions",
+                         "the chain does not show the transaction %s", hash_format(creation).text);
+    TRY(rpc_blame(chain, field_address(field_get(found, "from"), &deployer, error), error));
+    TRY(rpc_blame(chain, field_quantity(field_get(found, "nonce"), &nonce, error), error));
+    TRY(rpc_blame(chain, field_hex(field_get(found, "input"), &input, error), error));
+    if (field_present(field_get(found, "to")) ||
+        !address_equal(transaction_created_address(arena, deployer, nonce), address) || input.length < ours.length ||
+        memcmp(input.data, ours.data, ours.length) != 0)
+        return FAIL(error, ERR_INPUT, "WRONG_CREATION", "the transaction %s did not make %s from this version's code",
+                    hash_format(creation).text, address_format(address).text);
+    return OK;
 }

@@ -2,7 +2,7 @@
 #ifndef TALLYROD_CHAIN_CONTRACTS_H
 #define TALLYROD_CHAIN_CONTRACTS_H
 
-#include "chain/network.h"
+#include "chain/eth.h"
 
 /* What is fixed at deployment. */
 struct charter {
@@ -23,5 +23,9 @@ struct bytes contract_creation(struct arena *arena, enum contract contract, cons
                                const struct charter *charter);
 /* Whether that is its code, whatever it was deployed with. */
 bool contract_has_code(struct arena *arena, enum contract contract, struct bytes code);
+/* A constructor can leave an allowance or a balance behind the right code, so this checks that `creation` made the
+ * address by running ours. ERR_INPUT if it did not; ERR_NOT_FOUND if the provider lacks that transaction. */
+MUST_USE enum status contract_check_creation(struct rpc chain, struct arena *arena, enum contract contract,
+                                             struct address address, struct hash creation, struct error *error);
 
 #endif

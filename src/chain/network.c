@@ -88,15 +88,32 @@ static enum status read_token(struct field field, struct token *out, struct erro
     return OK;
 }
 
-static enum status read_contracts(struct field contracts, struct network *out, struct error *error)
+static enum status check_names(struct field by_contract, struct error *error)
 {
     const char *names[COUNT_OF(CONTRACTS) + 1] = {0};
 
     for (size_t i = 0; i < COUNT_OF(CONTRACTS); i++)
         names[i] = CONTRACTS[i].name;
-    TRY(field_object(contracts, names, error));
+    return field_object(by_contract, names, error);
+}
+
+enum status network_read_creations(struct field creations, struct network *out, struct error *error)
+{
+    if (creations.value == NULL)
+        return OK;
+    TRY(check_names(creations, error));
     for (size_t i = 0; i < COUNT_OF(CONTRACTS); i++) {
-        struct field field = field_get(contracts, names[i]);
+        if (field_get(creations, CONTRACTS[i].name).value != NULL)
+            TRY(field_hash(field_get(creations, CONTRACTS[i].name), &out->creations[i], error));
+    }
+    return OK;
+}
+
+static enum status read_contracts(struct field contracts, struct network *out, struct error *error)
+{
+    TRY(check_names(contracts, error));
+    for (size_t i = 0; i < COUNT_OF(CONTRACTS); i++) {
+        struct field field = field_get(contracts, CONTRACTS[i].name);
         struct address address;
 
         if (i >= REQUIRED_CONTRACT_COUNT && field.value == NULL)
@@ -115,7 +132,7 @@ static enum status read_network(struct field root, struct network *out, struct e
     *out = (struct network){.confirmations = CONFIRMATIONS_DEFAULT, .poll_ms = NETWORK_POLL_MS_DEFAULT};
     TRY(field_object(root,
                      KEYS("chain_id", "rpc_url", "fallback_rpc_urls", "node_url", "explorer_url", "token", "contracts",
-                          "start_block", "confirmations", "poll_ms"),
+                          "creations", "start_block", "confirmations", "poll_ms"),
                      error));
     TRY(field_integer(field_get(root, "chain_id"), 1, INT64_C(1) << 53, &out->chain_id, error));
     TRY(read_url(field_get(root, "rpc_url"), &out->rpc_url, error));
@@ -126,6 +143,7 @@ static enum status read_network(struct field root, struct network *out, struct e
         TRY(read_url(field_get(root, "explorer_url"), &out->explorer_url, error));
     TRY(read_token(field_get(root, "token"), &out->token, error));
     TRY(read_contracts(field_get(root, "contracts"), out, error));
+    TRY(network_read_creations(field_get(root, "creations"), out, error));
     TRY(field_quantity(field_get(root, "start_block"), &out->start_block, error));
     /* A null is refused: it is more often a script's slip than a wish for the default. */
     if (field_get(root, "confirmations").value != NULL)
@@ -142,6 +160,17 @@ enum status network_read(struct arena *arena, const char *path, struct network *
     TRY(json_read_file(arena, path, &json, error));
     TRY_IN(read_network(field_root(arena, json, ""), out, error), error, "%s", path);
     return OK;
+}
+
+json_t *network_creations_to_json(struct arena *arena, const struct network *network)
+{
+    json_t *json = json_make(arena, "{}");
+
+    for (size_t i = 0; i < COUNT_OF(CONTRACTS); i++) {
+        if (!hash_is_zero(network->creations[i]))
+            json_put(json, CONTRACTS[i].name, json_make(arena, "s", hash_format(network->creations[i]).text));
+    }
+    return json;
 }
 
 json_t *network_to_json(struct arena *arena, const struct network *network)
@@ -162,6 +191,7 @@ json_t *network_to_json(struct arena *arena, const struct network *network)
             json_put(json_object_get(json, "contracts"), CONTRACTS[i].name,
                      json_make(arena, "s", address_format(contract_at(network, i)).text));
     }
+    json_put(json, "creations", network_creations_to_json(arena, network));
     json_put(json, "start_block", json_make(arena, "I", (json_int_t)network->start_block));
     json_put(json, "confirmations", json_make(arena, "I", (json_int_t)network->confirmations));
     json_put(json, "poll_ms", json_make(arena, "I", (json_int_t)network->poll_ms));

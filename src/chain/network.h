@@ -14,6 +14,17 @@ struct token {
 enum { FALLBACK_URLS_MAX = 7, CONFIRMATIONS_DEFAULT = 2, CONFIRMATIONS_MAX = 10000 };
 enum { NETWORK_POLL_MS_MIN = 10, NETWORK_POLL_MS_DEFAULT = 2000, NETWORK_POLL_MS_MAX = 600000 };
 
+enum contract {
+    CONTRACT_ESCROW,
+    CONTRACT_ARBITER,
+    CONTRACT_UMA_ARBITER,
+    CONTRACT_CHANNEL,
+    CONTRACT_VAULT,
+    CONTRACT_IDENTITY_REGISTRY,
+    CONTRACT_REPUTATION_REGISTRY,
+};
+enum { CONTRACT_COUNT = CONTRACT_REPUTATION_REGISTRY + 1 };
+
 struct network {
     int64_t chain_id;
     const char *rpc_url;
@@ -29,21 +40,11 @@ struct network {
     struct address vault;             /* or zero */
     struct address identity_registry; /* ERC-8004's two; or zero */
     struct address reputation_registry;
-    int64_t start_block;   /* no later than the escrow's deployment */
-    int64_t confirmations; /* how many blocks must follow one before it is indexed */
+    struct hash creations[CONTRACT_COUNT]; /* the transaction that made each; or zero */
+    int64_t start_block;                   /* no later than the escrow's deployment */
+    int64_t confirmations;                 /* how many blocks must follow one before it is indexed */
     int64_t poll_ms;
 };
-
-enum contract {
-    CONTRACT_ESCROW,
-    CONTRACT_ARBITER,
-    CONTRACT_UMA_ARBITER,
-    CONTRACT_CHANNEL,
-    CONTRACT_VAULT,
-    CONTRACT_IDENTITY_REGISTRY,
-    CONTRACT_REPUTATION_REGISTRY,
-};
-enum { CONTRACT_COUNT = CONTRACT_REPUTATION_REGISTRY + 1 };
 
 /* Its key in the file, and its member. */
 const char *network_contract_name(enum contract contract);
@@ -54,7 +55,9 @@ struct address *network_contract(struct network *network, enum contract contract
 
 MUST_USE enum status network_read(struct arena *arena, const char *path, struct network *out, struct error *error);
 MUST_USE enum status network_read_fallbacks(struct field list, struct network *out, struct error *error);
+MUST_USE enum status network_read_creations(struct field creations, struct network *out, struct error *error);
 json_t *network_to_json(struct arena *arena, const struct network *network);
+json_t *network_creations_to_json(struct arena *arena, const struct network *network);
 
 bool network_is_uma(const struct network *network, struct address address);
 /* Whether it is one of the network's own two, whose code is known. */

@@ -63,7 +63,7 @@ const struct command COMMANDS[] = {
      LIST(OPTION_LOW_GAS, OPTION_WALLET_DIR, OPTION_EVIDENCE_DIR, OPTION_DATABASE_URL, OPTION_IPFS_URL, OPTION_IRYS_URL,
           OPTION_IRYS_GATEWAY_URL, OPTION_NODE_URL, MODEL_OPTIONS), TRADER, run_doctor},
     {"backup", "FOLDER", "Copy a wallet, a state folder and an evidence kernel to a new folder, while they run",
-     "backup backups/monday --config wallet.json", "owner", BACKED_UP, NONE, run_backup},
+     "backup backups/monday --config wallet.json", NULL, BACKED_UP, NONE, run_backup},
     {"restore", "FOLDER", "Fill empty folders from a backup. Its Pacts are revoked, and its holdouts retired",
      "restore backups/monday --config wallet.json", NULL, BACKED_UP, NONE, run_restore},
     {"store move", "", "Move the stores of a node and its gates from SQLite to PostgreSQL",

@@ -13,6 +13,22 @@
 
 #define SETTING_HINT "mend that setting"
 
+/* Whether the config is one that `init` wrote for a role, and that has not been given its Pact since. */
+static bool lacks_pact(const struct cli *cli)
+{
+    static const enum option signs[] = {OPTION_UPSTREAM, OPTION_EXEC, OPTION_COMMITTEE, OPTION_TRUSTED_EVALUATORS,
+                                        OPTION_WALLET_URL};
+    static const enum option others[] = {OPTION_PACT_TOKEN,  OPTION_ORCHESTRATOR_TOKEN, OPTION_FACILITATOR,
+                                         OPTION_OWNER_TOKEN, OPTION_WALLET_DIR,         OPTION_TRIGGER_TOKEN};
+    bool needs_one = false;
+
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        needs_one |= cli_source(cli, signs[i]) == SOURCE_CONFIG;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        needs_one &= !cli_has(cli, others[i]);
+    return needs_one;
+}
+
 static void check_pacts(const struct cli *cli, struct checkup *checkup, const struct network *network,
                         struct amount low_gas)
 {
@@ -20,6 +36,10 @@ static void check_pacts(const struct cli *cli, struct checkup *checkup, const st
     struct wallet_client wallet = {0};
     struct error error;
 
+    if (lacks_pact(cli)) {
+        error_set(&error, ERR_INPUT, "MISSING_SETTING", "the config has no pact_token");
+        doctor_note_failure(checkup, "pact", &error, "have the owner run `tallyrod pact create --save-to` on it");
+    }
     for (size_t i = 0; i < COUNT_OF(tokens); i++) {
         if (cli_optional_token(cli, tokens[i], &wallet.token, &error) != OK ||
             cli_url(cli, OPTION_WALLET_URL, &wallet.url, &error) != OK)

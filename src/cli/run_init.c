@@ -42,6 +42,21 @@ static const struct role {
     {"evidence", "evidence serve", NULL, OPTION_EVIDENCE_DIR, {OPTION_END}},
 };
 
+/* A secret that is in the environment for one role must not come to lie in another's file. */
+static bool is_used_by(const struct role *role, enum option option)
+{
+    bool has_brain =
+        text_equal(role->name, "node") || text_equal(role->name, "provider") || text_equal(role->name, "evaluator");
+
+    if (option == OPTION_DATABASE_URL)
+        return text_equal(role->name, "node") || text_equal(role->name, "gate");
+    if (option == OPTION_MODEL || option == OPTION_MODEL_URL || option == OPTION_MODEL_KEY)
+        return has_brain;
+    if (option == OPTION_WALLET_DIR || option == OPTION_PASSPHRASE_FILE)
+        return role->folder == OPTION_WALLET_DIR;
+    return true;
+}
+
 static bool can_ask(const struct cli *cli)
 {
     return isatty(STDIN_FILENO) && !cli_has(cli, OPTION_JSON);
@@ -140,7 +155,7 @@ static enum status put_text(struct arena *arena, json_t *config, enum option opt
     return OK;
 }
 
-static enum status put_given(const struct cli *cli, json_t *config, struct error *error)
+static enum status put_given(const struct cli *cli, const struct role *role, json_t *config, struct error *error)
 {
     const struct command *init = COMMANDS;
 
@@ -150,6 +165,10 @@ static enum status put_given(const struct cli *cli, json_t *config, struct error
         json_t *value = cli->values[*option].value;
 
         if (value == NULL || (OPTIONS[*option].traits & IS_SETTING) == 0)
+            continue;
+        if (!is_used_by(role, *option) && cli_source(cli, *option) == SOURCE_FLAG)
+            return FAIL_FIELD(cli->values[*option], error, "the role %s has no use for it", role->name);
+        if (!is_used_by(role, *option))
             continue;
         if (json_is_string(value))
             TRY(put_text(cli->arena, config, *option, json_string_value(value), error));
@@ -165,10 +184,12 @@ static enum status make_config(const struct cli *cli, const struct role *role, j
     const char *folder;
 
     *out = json_make(cli->arena, "{}");
-    TRY(put_given(cli, *out, error));
+    TRY(put_given(cli, role, *out, error));
     TRY(cli_folder(cli, role->folder, &folder, error));
     for (size_t i = 0; i < COUNT_OF(node_tokens) && text_equal(role->name, "node"); i++)
         TRY(put_text(cli->arena, *out, node_tokens[i], hash_format(hash_random()).text + strlen("0x"), error));
+    if (role->pact != NULL && !cli_has(cli, OPTION_WALLET_URL))
+        TRY(put_text(cli->arena, *out, OPTION_WALLET_URL, OPTIONS[OPTION_WALLET_URL].fallback, error));
     return put_text(cli->arena, *out, role->folder, folder, error);
 }
 
@@ -218,11 +239,20 @@ static enum status draft_pact(const struct cli *cli, const struct role *role, co
     return OK;
 }
 
+static const char *list_settings(struct field settings)
+{
+    struct buffer all = {.arena = settings.arena};
+
+    for (size_t i = 0; i < json_array_size(settings.value); i++)
+        buffer_format(&all, "%s%s", i > 0 ? ", " : "", shown(field_at(settings, i), NULL));
+    return buffer_text(&all);
+}
+
 static void show_result(struct field result)
 {
     struct field next = field_get(result, "next");
 
-    (void)printf("Wrote %s.\n", shown(result, "config"));
+    (void)printf("Wrote %s, with %s.\n", shown(result, "config"), list_settings(field_get(result, "settings")));
     if (field_present(field_get(result, "address")))
         (void)printf("The wallet's account is %s. Send it gas, and back up the wallet with its passphrase.\n",
                      shown(result, "address"));
@@ -250,8 +280,10 @@ enum status run_init(struct cli *cli, struct error *error)
         TRY(settle(cli, *option, error));
     TRY(make_config(cli, role, &config, error));
 
-    json_t *result = json_make(arena, "{ss ss s[]}", "role", role->name, "config",
-                               text_from_bytes(arena, bytes_from_text(path)), "next");
+    json_t *result = json_make(arena, "{ss ss s[] s[]}", "role", role->name, "config",
+                               text_from_bytes(arena, bytes_from_text(path)), "settings", "next");
+    for (void *at = json_object_iter(config); at != NULL; at = json_object_iter_next(config, at))
+        json_push(json_object_get(result, "settings"), json_make(arena, "s", json_object_iter_key(at)));
     TRY(folder_create(path_folder(arena, path), error));
     if (role->folder == OPTION_WALLET_DIR)
         TRY(make_key(cli, result, error));

@@ -215,6 +215,22 @@ static bool local_chain_is_running(const struct cli *cli)
     return cli_folder(cli, OPTION_DIR, &folder, &absent) == OK && dev_check_running(cli->arena, folder, &absent) == OK;
 }
 
+/* The local chain's owner token must not go to a wallet that was named, and is another. */
+static enum status read_local_config(struct cli *cli, const char *name, struct error *error)
+{
+    static const enum option places[] = {OPTION_WALLET_URL, OPTION_WALLET_DIR};
+    struct cli local = *cli;
+
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        local.values[places[i]] = (struct field){0};
+    TRY(read_account_config(&local, name, error));
+    for (size_t i = 0; i < COUNT_OF(places) && text_equal(name, "owner"); i++) {
+        if (cli_has(cli, places[i]) && !json_equal(cli->values[places[i]].value, local.values[places[i]].value))
+            return OK;
+    }
+    return read_account_config(cli, name, error);
+}
+
 enum status settings_complete(struct cli *cli, const char *local_name, struct error *error)
 {
     const char *usual = xdg_path(cli->arena, "XDG_CONFIG_HOME", ".config", "config.json");
@@ -244,5 +260,5 @@ enum status settings_complete(struct cli *cli, const char *local_name, struct er
     *cli = with_usual;
     if (local_name == NULL || means_elsewhere || !(names_folder || local_chain_is_running(cli)))
         return OK;
-    return read_account_config(cli, local_name, error);
+    return names_folder ? read_account_config(cli, local_name, error) : read_local_config(cli, local_name, error);
 }

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "db/copy.h"
 #include "db/migrate.h"
 #include "db/parts.h"
 
@@ -42,22 +43,46 @@ enum status db_open(const char *path, const struct db_schema *schema, struct db 
     return open_place((struct db_place){.path = path}, schema, out, error);
 }
 
+static const char *mark_of(struct arena *arena, struct db_place place)
+{
+    return text_format(arena, "%s" DB_SHARED_SUFFIX, place.path);
+}
+
+enum status db_check_home(struct arena *arena, struct db_home home, const char *name, struct error *error)
+{
+    struct db_place place = db_place_in(arena, home, name);
+    const char *moved = db_moved_path(arena, place.path);
+    const char *mark = file_exists(moved) ? moved : mark_of(arena, place);
+    const char **names;
+
+    if (home.url != NULL && file_exists(place.path))
+        return FAIL_HINT(error, ERR_INPUT, "STORE_NOT_MOVED", "run `tallyrod store move`, or leave database_url out",
+                         "%s has not been moved to PostgreSQL", place.path);
+    if (file_exists(place.path) || !file_exists(mark))
+        return OK;
+    if (home.url == NULL)
+        return FAIL_HINT(error, ERR_INPUT, "STORE_MOVED", "give database_url", "%s is kept in PostgreSQL", place.path);
+    TRY(db_list_shared(arena, home.url, &names, error));
+    for (; *names != NULL; names++) {
+        if (text_equal(*names, name))
+            return OK;
+    }
+    return FAIL_HINT(error, ERR_INPUT, "STORE_MISSING", "check database_url; or to start empty, use a new state_dir",
+                     "%s is kept in PostgreSQL, but this database does not have it", place.path);
+}
+
 enum status db_open_in(struct arena *arena, struct db_home home, const char *name, const struct db_schema *schema,
                        struct db **out, struct error *error)
 {
     struct db_place place = db_place_in(arena, home, name);
 
-    /* Either slip would start an empty store beside the real one, and so forget who has paid. */
-    if (home.url != NULL && file_exists(place.path))
-        return FAIL_HINT(error, ERR_INPUT, "STORE_NOT_MOVED", "run `tallyrod store move`, or leave database_url out",
-                         "%s has not been moved to PostgreSQL", place.path);
-    if (home.url == NULL && !file_exists(place.path) && file_exists(db_moved_path(arena, place.path)))
-        return FAIL_HINT(error, ERR_INPUT, "STORE_MOVED", "give database_url", "%s has been moved to PostgreSQL",
-                         place.path);
+    TRY(db_check_home(arena, home, name, error));
     TRY(folder_create(path_folder(arena, place.path), error));
     TRY(open_place(place, schema, out, error));
     db_close_with(arena, *out);
-    return OK;
+    if (home.url == NULL || file_exists(mark_of(arena, place)))
+        return OK;
+    return file_write(mark_of(arena, place), (struct bytes){0}, error);
 }
 
 void db_close(struct db *db)

@@ -19,7 +19,10 @@ enum {
 
 /* With ERR_SYSTEM. A write that fails so may yet have been committed. The next transaction connects again. */
 #define DB_UNREACHABLE "DATABASE_UNREACHABLE"
+/* A file that was moved to PostgreSQL is renamed with the first, and a store that is there leaves an empty file with
+ * the second. */
 #define DB_MOVED_SUFFIX ".moved"
+#define DB_SHARED_SUFFIX ".shared"
 
 struct db;
 struct db_transaction;
@@ -43,8 +46,10 @@ struct db_home {
 };
 
 MUST_USE enum status db_check_url(const char *url, bool *out_has_password, struct error *error);
-/* As db_open. `name` is the file's path within the folder, and names the store in PostgreSQL too. The folder that the
- * file would be in is made in either case. The arena closes it. */
+/* Refuses a home in which the store would start empty although it exists elsewhere, and so forget who has paid. */
+MUST_USE enum status db_check_home(struct arena *arena, struct db_home home, const char *name, struct error *error);
+/* As db_open, after that check. `name` is the file's path within the folder, and names the store in PostgreSQL too. The
+ * folder that the file would be in is made in either case. The arena closes it. */
 MUST_USE enum status db_open_in(struct arena *arena, struct db_home home, const char *name,
                                 const struct db_schema *schema, struct db **out, struct error *error);
 /* That it can be read just now. */

@@ -11,12 +11,13 @@
 #include "db/driver.h"
 #include "db/parts.h"
 
-enum { BEAT_MS = 250, TRUSTED_MS = DB_LEASE_S * 1000 / 3 };
+enum { BEAT_MS = 250, ASIDE_MS = 2000, TRUSTED_MS = DB_LEASE_S * 1000 / 3 };
 
 struct db_lock {
     struct db_place place;
     int64_t slot;
-    _Atomic int64_t held_until_ms; /* on the monotonic clock */
+    _Atomic int64_t held_until_ms; /* these two are on the monotonic clock */
+    _Atomic int64_t aside_until_ms;
 
     /* The keeper's. */
     struct arena file;
@@ -71,8 +72,10 @@ static enum status beat(struct db_lock *lock, struct error *error)
     if (lock->place.url == NULL)
         return lock->is_taken ? OK : try_file(lock, error);
 
-    enum status status = renew(lock, &arena, error);
-    if (status != OK) {
+    bool is_aside = clock_monotonic_ms() < lock->aside_until_ms;
+    enum status status = is_aside ? OK : renew(lock, &arena, error);
+
+    if (status != OK || is_aside) {
         lock->held_until_ms = 0;
         lock->is_taken = false;
         db_connection_close(lock->connection);
@@ -148,6 +151,11 @@ enum status db_lock_open(struct arena *arena, struct db *db, int64_t slot, struc
         return FAIL_SYSTEM(error, "cannot start a thread");
     arena_defer(arena, dismiss_keeper, lock);
     return OK;
+}
+
+void db_lock_stand_aside(struct db_lock *lock)
+{
+    lock->aside_until_ms = clock_monotonic_ms() + ASIDE_MS;
 }
 
 bool db_lock_is_held(const struct db_lock *lock)

@@ -16,6 +16,9 @@ struct db_lock;
  * The arena releases it. */
 MUST_USE enum status db_lock_open(struct arena *arena, struct db *db, int64_t slot, struct db_lock **out,
                                   struct error *error);
+/* For a holder that cannot do its work: lets the lock go for a moment, so that another process on the same PostgreSQL
+ * may take it. */
+void db_lock_stand_aside(struct db_lock *lock);
 /* Any thread may ask. */
 bool db_lock_is_held(const struct db_lock *lock);
 /* Whether any process holds it, this one included. */

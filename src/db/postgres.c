@@ -13,7 +13,7 @@
 #include "db/driver.h"
 #include "db/postgres_sql.h"
 
-enum { WRITERS_SLOT = -1 };
+enum { WRITERS_SLOT = -1, FROZEN_WRITER_MS_MAX = DB_BUSY_MS_MAX - 2000 };
 
 struct postgres_connection {
     struct db_connection base;
@@ -311,10 +311,13 @@ enum status postgres_connect(struct db_place place, struct db_connection **out, 
         (struct db_place){.url = text_format(arena, "%s", place.url), .name = text_format(arena, "%s", place.name)};
     connection->schema =
         text_format(arena, "tallyrod_%.*s_%016" PRIx64, length, file, (uint64_t)postgres_lock_key(place.name, 0));
-    /* Each statement must see what the last writer committed, whatever the server's default is. */
+    /* Each statement must see what the last writer committed, whatever the server's default is. A writer that is frozen
+     * is cut off before those who wait for it give up. */
     connection->write_sql =
-        text_format(arena, "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(%" PRId64 ")",
-                    postgres_lock_key(place.name, WRITERS_SLOT));
+        text_format(arena,
+                    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = %d;"
+                    "SELECT pg_advisory_xact_lock(%" PRId64 ")",
+                    FROZEN_WRITER_MS_MAX, postgres_lock_key(place.name, WRITERS_SLOT));
 
     enum status status = call_up(connection, error);
     if (status != OK) {

@@ -114,8 +114,10 @@ static enum status deploy_missing(struct deployer *deployer, struct arena *arena
     for (enum contract contract = 0; (int)contract < CONTRACT_COUNT; contract++) {
         struct address *address = network_contract(network, contract);
 
-        if (contract != CONTRACT_UMA_ARBITER && address_is_zero(*address))
-            TRY(deploy(deployer, arena, contract_creation(arena, contract, network, &charter), address, error));
+        if (contract == CONTRACT_UMA_ARBITER || !address_is_zero(*address))
+            continue;
+        TRY(deploy(deployer, arena, contract_creation(arena, contract, network, &charter), address, error));
+        network->creations[contract] = deployer->sent[deployer->next.nonce - 1];
     }
     for (int64_t i = 0; i < deployer->next.nonce; i++)
         TRY(anvil_wait(deployer->chain, arena, deployer->sent[i], "deploying a contract", error));

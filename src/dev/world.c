@@ -79,6 +79,7 @@ static enum status read_world(struct field root, struct world *world, struct err
     TRY(read_later_contract(field_get(root, "vault"), &network->vault, error));
     TRY(read_later_contract(field_get(root, "identity_registry"), &network->identity_registry, error));
     TRY(read_later_contract(field_get(root, "reputation_registry"), &network->reputation_registry, error));
+    TRY(network_read_creations(field_get(root, "creations"), network, error));
     TRY(field_quantity(field_get(root, "start_block"), &network->start_block, error));
     for (size_t i = 0; i < PLAYER_COUNT; i++) {
         struct player *player = &world->players[i];
@@ -123,13 +124,13 @@ enum status world_save(struct arena *arena, const struct world *world, struct er
     }
     return json_write_file(
         world_path(arena, world, "world.json"),
-        json_make(arena, "{si ss ss ss ss ss ss ss ss ss sI sO}", "format", WORLD_FORMAT, "node_token",
+        json_make(arena, "{si ss ss ss ss ss ss ss ss ss sI sO sO}", "format", WORLD_FORMAT, "node_token",
                   world->node_token, "minter", address_format(world->minter).text, "token",
                   address_format(network->token.address).text, "escrow", address_format(network->escrow).text,
                   "arbiter", address_format(network->arbiter).text, "channel", address_format(network->channel).text,
                   "vault", address_format(network->vault).text, "identity_registry",
                   address_format(network->identity_registry).text, "reputation_registry",
                   address_format(network->reputation_registry).text, "start_block", (json_int_t)network->start_block,
-                  "players", players),
+                  "creations", network_creations_to_json(arena, network), "players", players),
         error);
 }

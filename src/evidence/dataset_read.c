@@ -127,10 +127,9 @@ static enum status read_row(struct reading *reading, struct error *error)
     TRY(lexicon_read_id(table, &room, &id, error));
 
     size_t id_bytes = strlen(id) + 1;
-    if (place == HOLDOUT_ROWS_MAX || (place + 1) * width > HOLDOUT_VALUES_MAX)
-        return FAIL(error, ERR_TOO_LARGE, "HOLDOUT_TOO_LARGE",
-                    "row %zu passes the limit of %d rows, or %d features' values in all", table->line, HOLDOUT_ROWS_MAX,
-                    HOLDOUT_VALUES_MAX);
+    if ((place + 1) * width > HOLDOUT_VALUES_MAX)
+        return FAIL(error, ERR_TOO_LARGE, "HOLDOUT_TOO_LARGE", "row %zu passes the limit of %d features' values in all",
+                    table->line, HOLDOUT_VALUES_MAX);
     reading->rows[place] = (struct row){memcpy(ARENA_NEW(&reading->ids_arena, char, id_bytes), id, id_bytes),
                                         (uint32_t)table->line, (uint32_t)place, 0};
     reading->ids_bytes += id_bytes;
@@ -247,11 +246,30 @@ static enum status encode(struct reading *reading, struct error *error)
     return OK;
 }
 
+/* A file of more lines than the limit is counted first, so that refusing it takes no room for its rows. */
+static enum status count_rows(struct table *table, struct error *error)
+{
+    bool has_row = true;
+
+    for (size_t count = 0; has_row; count++) {
+        TRY(table_next(table, &has_row, error));
+        if (has_row && count == HOLDOUT_ROWS_MAX)
+            return FAIL(error, ERR_TOO_LARGE, "HOLDOUT_TOO_LARGE", "row %zu passes the limit of %d rows", table->line,
+                        HOLDOUT_ROWS_MAX);
+    }
+    return OK;
+}
+
 static enum status read_file(struct reading *reading, struct bytes file, struct error *error)
 {
     struct table_heads heads = {KEYS("id"), KEYS("label", "target", "class"), false};
 
     TRY(table_open(&reading->text_arena, file, heads, &reading->table, error));
+    if (reading->table.rows_max > HOLDOUT_ROWS_MAX) {
+        TRY(count_rows(&reading->table, error));
+        arena_reset(&reading->text_arena);
+        TRY(table_open(&reading->text_arena, file, heads, &reading->table, error));
+    }
     TRY(choose_features(reading, error));
     TRY(read_rows(reading, error));
     arena_reset(&reading->text_arena);

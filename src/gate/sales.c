@@ -54,7 +54,13 @@ static enum status find(struct entry entry, struct sale *sale, int64_t *out_hold
 
 static enum status drop(struct entry entry, const struct sale *sale, struct error *error)
 {
-    return entry_run(entry, SQL("DELETE FROM sales WHERE key = $1", key_of(sale)), error);
+    struct db_rows dropped;
+
+    TRY(entry_query(entry,
+                    SQL("DELETE FROM sales WHERE key = $1 AND holder = $2 RETURNING 1", key_of(sale),
+                        db_integer(entry.store->holder)),
+                    &dropped, error));
+    return dropped.count > 0 ? OK : FAIL_SALE_BUSY(error);
 }
 
 /* Our own number in a row whose turn we have is a release that failed. */
@@ -71,7 +77,7 @@ static enum status hold(struct entry entry, struct sale *sale, struct error *err
         return FAIL_SALE_BUSY(error);
     if (sale->state == SALE_RESERVED) {
         *sale = (struct sale){.key = sale->key};
-        return drop(entry, sale, error);
+        return entry_run(entry, SQL("DELETE FROM sales WHERE key = $1", key_of(sale)), error);
     }
     sale->is_held = true;
     return entry_run(entry, SQL("UPDATE sales SET holder = $2 WHERE key = $1", key_of(sale), db_integer(store->holder)),

@@ -1,5 +1,6 @@
 #include "node/node.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/stop.h"
@@ -12,7 +13,8 @@
 #include "task/orchestrator.h"
 #include "task/vault_ledger.h"
 
-enum { EVENTS_REST_MS = 50, TASKS_REST_MS = 50, LIBRARY_REST_MS = 500, RETENTION_REST_MS = 600 * 1000, LEAD_SLOT = 1 };
+enum { EVENTS_REST_MS = 50, TASKS_REST_MS = 50, LIBRARY_REST_MS = 500, RETENTION_REST_MS = 600 * 1000 };
+enum { LEAD_SLOT = 1, STALLED_MS_MAX = 5000 };
 
 /* Something that the node does round after round, on a thread of its own. */
 struct chore {
@@ -25,14 +27,25 @@ struct chore {
     pthread_t thread;
 };
 
+/* A leader that cannot follow lets another lead, and stays out of the way until it can reach the chain again. */
 static enum status follow_chain(const struct chore *chore, struct arena *arena, bool *out_idle, struct error *error)
 {
     struct node *node = chore->node;
-    enum status status = follower_step(&node->follower, arena, out_idle, error);
+    bool leads = db_lock_is_held(node->lead);
+    struct block head;
 
+    if (!leads && node->is_following)
+        return OK;
+
+    enum status status = leads ? follower_step(&node->follower, arena, out_idle, error)
+                               : eth_block(node->chain, arena, BLOCK_LATEST, &head, error);
+    if (status != OK && node->is_following)
+        node->stalled_ms = clock_monotonic_ms();
     node->is_following = status == OK;
+    if (status != OK && clock_monotonic_ms() - node->stalled_ms >= STALLED_MS_MAX)
+        db_lock_stand_aside(node->lead);
     TRY(status);
-    return librarian_read_new(&node->library, arena, out_idle, error);
+    return leads ? librarian_read_new(&node->library, arena, out_idle, error) : OK;
 }
 
 static enum status fetch_specs(const struct chore *chore, struct arena *arena, bool *out_idle, struct error *error)
@@ -100,14 +113,17 @@ static void *run_chore(void *context)
 static void run_chores(struct node *node)
 {
     struct chore chores[7 + LIBRARIAN_COUNT] = {
-        {.activity = "following the chain", .step = follow_chain, .rest_ms = node->network->poll_ms},
+        {.activity = "following the chain",
+         .step = follow_chain,
+         .rest_ms = node->network->poll_ms,
+         .is_everyones = true},
         {.activity = "following agents on the chain",
          .step = watch_agents,
          .rest_ms = node->network->poll_ms,
          .is_everyones = true},
         {.activity = "following the vault", .step = follow_vault, .rest_ms = node->network->poll_ms},
         {.activity = "starting tasks", .step = start_tasks, .rest_ms = TASKS_REST_MS, .is_everyones = true},
-        {.activity = "dropping old records", .step = drop_old, .rest_ms = RETENTION_REST_MS},
+        {.activity = "dropping old records", .step = drop_old, .rest_ms = RETENTION_REST_MS, .is_everyones = true},
         {.activity = "publishing blobs", .step = publish_blobs, .rest_ms = LIBRARY_REST_MS},
         {.activity = "sending events", .step = send_events, .rest_ms = EVENTS_REST_MS, .is_everyones = true},
     };

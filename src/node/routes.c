@@ -15,8 +15,8 @@ static enum status get_health(void *service, struct http_request *request, struc
     TRY(follower_read_cursor(node->index, arena, &cursor, error));
     return http_reply_json(request, 200,
                            json_make(arena, "{ss ss sI ss sI ss sO sO}", "status",
-                                     node->is_following || !db_lock_is_held(node->lead) ? "ok" : "stalled", "service",
-                                     "node", "chain_id", (json_int_t)node->network->chain_id, "escrow",
+                                     node->is_following ? "ok" : "stalled", "service", "node", "chain_id",
+                                     (json_int_t)node->network->chain_id, "escrow",
                                      address_format(node->network->escrow).text, "indexed_block", (json_int_t)cursor,
                                      "node_url", node->network->node_url, "token", json_object_get(network, "token"),
                                      "contracts", json_object_get(network, "contracts")));

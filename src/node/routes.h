@@ -24,7 +24,8 @@ struct node {
     struct orchestrator *orchestrator; /* or NULL */
     struct follower ledger;            /* with no database, if the network has no vault */
     struct follower follower;
-    _Atomic bool is_following;     /* the follower's last step succeeded */
+    _Atomic bool is_following;     /* its last try at the chain succeeded */
+    int64_t stalled_ms;            /* when those began to fail; the follower's own */
     _Atomic int64_t chain_skew_s;  /* how far the chain's clock is ahead of ours, */
     _Atomic int64_t skew_stale_ms; /* and when to ask it again */
     bool is_private;               /* only this machine can reach it */

@@ -13,7 +13,7 @@ enum status node_check_ready(void *service, struct arena *arena, struct error *e
 
     (void)arena;
     TRY(db_check(node->index, error));
-    if (db_lock_is_held(node->lead) && !node->is_following)
+    if (!node->is_following)
         return FAIL(error, ERR_UNREACHABLE, "CHAIN_STALLED", "the node cannot follow the chain");
     return OK;
 }

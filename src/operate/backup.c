@@ -111,6 +111,7 @@ static enum status take_part(struct taking *taking, struct arena *arena, struct 
     struct db_home files = {.folder = home.folder};
     const char **names;
 
+    TRY(stores_check_home(arena, home, error));
     if (home.url != NULL) {
         TRY(db_list_shared(arena, home.url, &names, error));
         TRY(take_files(taking, home, names, true, error));

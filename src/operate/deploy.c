@@ -25,7 +25,8 @@ struct run {
     int64_t seen_block; /* that has all that is deployed so far */
 };
 
-/* One contract on its way. Its entry in the record has the nonce, a hash of `creation`, and the last fees. */
+/* One contract on its way. Its entry in the record has the nonce, a hash of `creation`, the last fees, and each
+ * transaction that was sent. */
 struct launch {
     const char *name;
     enum contract contract;
@@ -95,12 +96,17 @@ static json_int_t outbid(const struct launch *launch, const char *key, struct u2
     return (json_int_t)fee > least ? (json_int_t)fee : least;
 }
 
-static enum status note(struct run *run, struct launch *launch, json_int_t tip, json_int_t fee, struct error *error)
+static enum status note(struct run *run, struct launch *launch, struct hash transaction, json_int_t tip, json_int_t fee,
+                        struct error *error)
 {
     struct arena scratch = {0};
+    json_t *sent = launch->entry != NULL ? json_object_get(launch->entry, "sent") : json_make(&scratch, "[]");
 
-    launch->entry = json_make(&scratch, "{sI ss sI sI}", "nonce", (json_int_t)launch->nonce, "creation",
-                              hash_format(keccak256(launch->creation)).text, "tip_per_gas", tip, "max_per_gas", fee);
+    json_push(sent, json_make(&scratch, "s", hash_format(transaction).text));
+
+    launch->entry =
+        json_make(&scratch, "{sI ss sI sI sO}", "nonce", (json_int_t)launch->nonce, "creation",
+                  hash_format(keccak256(launch->creation)).text, "tip_per_gas", tip, "max_per_gas", fee, "sent", sent);
     json_put(entries_of(run), launch->name, launch->entry);
     arena_reset(&scratch);
     return json_write_file(run->deployment->record_path, run->record, error);
@@ -136,7 +142,7 @@ static enum status broadcast(struct run *run, struct arena *arena, struct launch
 
     struct attempt attempt = attempt_sign(arena, &transaction, deployment->key);
     TRY(eth_check_gas(deployment->chain, arena, run->deployer, attempt_gas_cost(&attempt), error));
-    TRY(note(run, launch, tip, fee, error));
+    TRY(note(run, launch, attempt.hash, tip, fee, error));
     log_progress("Deploying the %s, in transaction %s.", launch->name, hash_format(attempt.hash).text);
 
     /* A refusal most often means that an earlier try is in the pool, or in a block. The next look shows which. */
@@ -156,6 +162,26 @@ static enum status give_up_nonce(struct run *run, const struct launch *launch, s
                      "the nonce %" PRId64 " did not make the %s", launch->nonce, launch->name);
 }
 
+/* Not finding it is no failure, since a provider may be late with a receipt. */
+static enum status find_creation(struct run *run, struct arena *arena, const struct launch *launch, bool *out_is_found,
+                                 struct error *error)
+{
+    struct field sent = field_get(field_root(arena, launch->entry, run->deployment->record_path), "sent");
+    struct hash *creation = &run->network->creations[launch->contract];
+
+    for (size_t i = json_array_size(sent.value); i-- > 0 && !*out_is_found;) {
+        struct receipt receipt;
+
+        TRY(field_hash(field_at(sent, i), creation, error));
+
+        enum status status = eth_receipt(run->deployment->chain, arena, *creation, &receipt, error);
+        if (status != OK && status != ERR_NOT_FOUND)
+            return status;
+        *out_is_found = status == OK;
+    }
+    return OK;
+}
+
 /* The code and the nonce are read at one block by its number, so that replicas cannot disagree about them. */
 static enum status look(struct run *run, struct arena *arena, struct launch *launch, bool *out_is_done,
                         struct error *error)
@@ -173,11 +199,12 @@ static enum status look(struct run *run, struct arena *arena, struct launch *lau
         TRY(eth_nonce(chain, arena, run->deployer, head.number, &used, error));
         TRY(eth_code(chain, arena, address, head.number, &code, error));
         if (used > launch->nonce) {
-            *out_is_done = true;
             *network_contract(run->network, launch->contract) = address;
             run->seen_block = head.number;
             run->next_nonce = launch->nonce >= run->next_nonce ? launch->nonce + 1 : run->next_nonce;
-            return contract_has_code(arena, launch->contract, code) ? OK : give_up_nonce(run, launch, error);
+            return contract_has_code(arena, launch->contract, code)
+                       ? find_creation(run, arena, launch, out_is_done, error)
+                       : give_up_nonce(run, launch, error);
         }
     }
     if (launch->polls % RESEND_POLLS == 0)
@@ -227,11 +254,13 @@ static enum status deploy_one(struct run *run, struct arena *arena, enum contrac
                             .creation = contract_creation(arena, contract, run->network, &run->deployment->charter)};
     struct field entry = field_get(field_root(arena, entries_of(run), run->deployment->record_path), launch.name);
     struct hash creation;
+    size_t sent_count;
 
     if (field_present(entry)) {
         launch.entry = entry.value;
         TRY(field_quantity(field_get(entry, "nonce"), &launch.nonce, error));
         TRY(field_hash(field_get(entry, "creation"), &creation, error));
+        TRY(field_array(field_get(entry, "sent"), SIZE_MAX, &sent_count, error));
         if (!hash_equal(creation, keccak256(launch.creation)))
             return FAIL_HINT(error, ERR_CONFLICT, "OTHER_DEPLOYMENT", "use what it was begun with, or another --output",
                              "the %s was sent with other settings, or by another version", launch.name);

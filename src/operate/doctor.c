@@ -93,6 +93,8 @@ void doctor_check_stores(struct checkup *checkup, struct db_home home)
 
     if (home.url != NULL && db_list_shared(checkup->arena, home.url, &names, &error) != OK)
         doctor_note_failure(checkup, "stores", &error, "check database_url");
+    else if (stores_check_home(checkup->arena, home, &error) != OK)
+        doctor_note_failure(checkup, "stores", &error, "check database_url");
     else if (home.url != NULL)
         check_listed(checkup, home, names, "PostgreSQL");
     if (!file_exists(home.folder)) {

@@ -76,6 +76,10 @@ static enum status examine_contract(struct rpc chain, struct arena *arena, const
     if (!contract_has_code(arena, contract, code))
         return FAIL(error, ERR_INPUT, "WRONG_CODE", "the code at %s is not what this version deploys",
                     address_format(address).text);
+    if (hash_is_zero(network->creations[contract]))
+        return FAIL(error, ERR_INPUT, "CREATION_UNKNOWN",
+                    "the network file's `creations` does not say how it was made");
+    TRY(contract_check_creation(chain, arena, contract, address, network->creations[contract], error));
     TRY(check_link(chain, arena, address, "token", network->token.address, error));
     if (contract == CONTRACT_ARBITER || contract == CONTRACT_UMA_ARBITER)
         return check_link(chain, arena, address, "escrow", network->escrow, error);

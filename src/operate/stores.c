@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "blob/shared.h"
 #include "buyer/buyer.h"
+#include "codec/field.h"
 #include "db/copy.h"
 #include "gate/store.h"
 #include "kernel/store.h"
@@ -19,6 +20,7 @@
 #include "task/store.h"
 #include "task/vault_ledger.h"
 #include "wallet/schema.h"
+#include <string.h>
 
 static const struct kind {
     const char *pattern;
@@ -48,45 +50,80 @@ const struct db_schema *stores_schema_of(const char *path)
     return kind_of(path) != NULL ? kind_of(path)->schema : NULL;
 }
 
-static bool is_passing(const char *name)
+static bool matches(const char *name, const char *const *patterns)
 {
-    static const char *const patterns[] = {"*.db-wal", "*.db-shm", "*.db-journal", ("*" DB_MOVED_SUFFIX),
-                                           "*.lock",   "lock",     "locks",        "thinking"};
-
-    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
-        if (fnmatch(patterns[i], name, 0) == 0)
+    for (; *patterns != NULL; patterns++) {
+        if (fnmatch(*patterns, name, 0) == 0)
             return true;
     }
     return false;
 }
 
-static enum status walk(const char *folder, const char *within, struct buffer *paths, struct error *error)
+static bool is_passing(const char *name)
 {
-    struct arena *arena = paths->arena;
+    return matches(name, KEYS("*.db-wal", "*.db-shm", "*.db-journal", "*.lock", "lock", "locks", "thinking"));
+}
+
+/* What a store that is in PostgreSQL leaves in its place. */
+static bool is_mark(const char *name)
+{
+    return matches(name, KEYS(("*.db" DB_MOVED_SUFFIX), ("*.db" DB_SHARED_SUFFIX)));
+}
+
+struct listing {
+    const char *folder;
+    bool has_marks;
+    struct buffer paths;
+};
+
+static enum status walk(struct listing *listing, const char *within, struct error *error)
+{
+    struct arena *arena = listing->paths.arena;
     const char **names;
     struct stat facts;
 
-    TRY(folder_list(arena, text_format(arena, "%s/%s", folder, within), &names, error));
+    TRY(folder_list(arena, text_format(arena, "%s/%s", listing->folder, within), &names, error));
     for (; *names != NULL; names++) {
         const char *path = text_format(arena, "%s%s", within, *names);
 
-        if (is_passing(*names) || stat(path_join(arena, folder, path), &facts) != 0)
+        if (is_passing(*names) || (is_mark(*names) && !listing->has_marks) ||
+            stat(path_join(arena, listing->folder, path), &facts) != 0)
             continue;
         if (S_ISDIR(facts.st_mode))
-            TRY(walk(folder, text_format(arena, "%s/", path), paths, error));
+            TRY(walk(listing, text_format(arena, "%s/", path), error));
         else if (S_ISREG(facts.st_mode))
-            buffer_append(paths, (struct bytes){(const uint8_t *)&path, sizeof path});
+            buffer_append(&listing->paths, (struct bytes){(const uint8_t *)&path, sizeof path});
     }
+    return OK;
+}
+
+static enum status list(struct listing listing, const char ***out, struct error *error)
+{
+    TRY(walk(&listing, "", error));
+    (void)buffer_extend(&listing.paths, sizeof **out);
+    *out = (const char **)(void *)listing.paths.data;
     return OK;
 }
 
 enum status stores_list_files(struct arena *arena, const char *folder, const char ***out, struct error *error)
 {
-    struct buffer paths = {.arena = arena};
+    return list((struct listing){folder, false, {.arena = arena}}, out, error);
+}
 
-    TRY(walk(folder, "", &paths, error));
-    (void)buffer_extend(&paths, sizeof **out);
-    *out = (const char **)(void *)paths.data;
+enum status stores_check_home(struct arena *arena, struct db_home home, struct error *error)
+{
+    const char **paths;
+
+    if (!file_exists(home.folder))
+        return OK;
+    TRY(list((struct listing){home.folder, true, {.arena = arena}}, &paths, error));
+    for (; *paths != NULL; paths++) {
+        const char *name =
+            is_mark(*paths) ? text_format(arena, "%.*s", (int)(strrchr(*paths, '.') - *paths), *paths) : *paths;
+
+        if (kind_of(name) != NULL && kind_of(name)->is_shared)
+            TRY(db_check_home(arena, home, name, error));
+    }
     return OK;
 }
 

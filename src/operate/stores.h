@@ -12,6 +12,9 @@ const struct db_schema *stores_schema_of(const char *path);
  * scratch, or a store that has been moved. NULL-terminated. */
 MUST_USE enum status stores_list_files(struct arena *arena, const char *folder, const char ***out, struct error *error);
 
+/* db_check_home, for each store of a node or a gate that the folder has a trace of. */
+MUST_USE enum status stores_check_home(struct arena *arena, struct db_home home, struct error *error);
+
 /* Moves the stores and blobs of the nodes and gates in the home's folder to its PostgreSQL. {"stores", "blobs"} */
 MUST_USE enum status stores_move(struct arena *arena, struct db_home home, json_t **out, struct error *error);
 

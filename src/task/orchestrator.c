@@ -150,6 +150,19 @@ enum status orchestrator_adviser(const struct orchestrator *orchestrator, struct
     return OK;
 }
 
+/* Another node may be able to run the tasks. */
+static void stand_aside_if_cut_off(struct orchestrator *orchestrator, struct arena *arena)
+{
+    struct pact_outlook outlook;
+    struct error error;
+    struct block head;
+
+    if (orchestrator_join(orchestrator, &error) != OK ||
+        wallet_client_outlook(orchestrator->market.wallet, arena, &outlook, &error) != OK ||
+        eth_block(orchestrator->market.chain, arena, BLOCK_LATEST, &head, &error) != OK)
+        db_lock_stand_aside(orchestrator->lead);
+}
+
 /* One that is not settled is taken up again, after a pause that doubles each time. */
 static void *work_on_task(void *context)
 {
@@ -161,6 +174,8 @@ static void *work_on_task(void *context)
 
     if (status != OK && status != ERR_STOPPED)
         log_failure(&error, "task %s will be taken up again", hash_format(run.task.plan.task_id).text);
+    if (status != OK && status != ERR_STOPPED && slot->orchestrator->home.url != NULL)
+        stand_aside_if_cut_off(slot->orchestrator, &arena);
     if (status != ERR_STOPPED) {
         int64_t pause_s = run.task.setbacks < DOUBLINGS_MAX ? INT64_C(1) << run.task.setbacks : PAUSE_S_MAX;
 

@@ -151,7 +151,7 @@ test("a network file that is malformed, or does not match the chain, is refused"
     [using({ ...network, confirmation: 9 }), "BAD_FIELD", /net\.json: .*did you mean "confirmations"/],
     [using({ ...network, confirmations: null }), "BAD_FIELD", /net\.json: confirmations: expected/],
     [token({ decimals: [6] }), "BAD_FIELD", /net\.json: token\.decimals: expected/],
-    [using({ ...network, chain_id: 8453 }), "WRONG_CHAIN", /serves chain 31337.*for chain 8453/],
+    [using({ ...network, chain_id: 8453 }), "WRONG_CHAIN", /serves chain 31337.*on chain 8453/],
     [token({ decimals: 18 }), "WRONG_TOKEN", /has 6 decimals.*says 18/],
     [token({ symbol: "EURC" }), "WRONG_TOKEN", /symbol is "USDC".*says "EURC"/],
     [token({ version: "1" }), "WRONG_TOKEN", /domain.*version "1"/],

@@ -135,6 +135,9 @@ test("every test that docs/security.md names is there", () => {
   const named = [...page.matchAll(/`([\w-]+)`: "([^"]+)"/g)];
 
   assert.ok(named.length > 20);
-  assert.deepEqual(named.filter(([, file, name]) => !read(`tests/e2e/${file}.test.mjs`).includes(name)).map(([cited]) => cited), []);
+  assert.deepEqual(
+    named.filter(([, file, name]) => !read(`tests/e2e/${file}.test.mjs`).includes(name)).map(([cited]) => cited),
+    [],
+  );
   for (const name of page.match(/invariant_\w+/g)) assert.ok(solidity.includes(`function ${name}(`), name);
 });

@@ -7,6 +7,7 @@ import { join, resolve } from "node:path";
 import { after, test } from "node:test";
 import uma from "@uma/contracts-node";
 import {
+  concat,
   createTestClient,
   encodeFunctionData,
   erc20Abi,
@@ -14,6 +15,8 @@ import {
   http,
   parseEther,
   publicActions,
+  size,
+  toHex,
   walletActions,
 } from "viem";
 import { usdc } from "viem/tokens";
@@ -318,6 +321,14 @@ test("the doctor finds nothing wrong with any role", async () => {
   }
 });
 
+async function impersonated() {
+  const address = randomAddress();
+
+  await chain.impersonateAccount({ address });
+  await chain.setBalance({ address, value: 10n ** 18n });
+  return address;
+}
+
 test("the doctor finds each fault, and says how to mend it", async (t) => {
   const network = readJson(networkPath);
   const changed = (changes) => ["--network", scratchFile("network.json", { ...network, ...changes })];
@@ -350,6 +361,26 @@ test("the doctor finds each fault, and says how to mend it", async (t) => {
   assert.deepEqual(await findings(changed({ contracts: { ...network.contracts, vault: forged } })), [
     "contracts failed WRONG_CODE",
   ]);
+  // The right code, left by a constructor that might have done anything first.
+  const code = await chain.getCode({ address: network.contracts.vault });
+  const cheat = await chain.request({
+    method: "eth_sendTransaction",
+    params: [
+      { from: await impersonated(), data: concat(["0x61", toHex(size(code), { size: 2 }), "0x80600a5f395ff3", code]) },
+    ],
+  });
+  const contracts = {
+    ...network.contracts,
+    vault: (await chain.waitForTransactionReceipt({ hash: cheat })).contractAddress,
+  };
+  for (const [vault, fault] of [
+    [cheat, "WRONG_CREATION"],
+    [network.creations.vault, "WRONG_CREATION"],
+    [undefined, "CREATION_UNKNOWN"],
+  ])
+    assert.deepEqual(await findings(changed({ contracts, creations: { ...network.creations, vault } })), [
+      `contracts failed ${fault}`,
+    ]);
   assert.match((await findings(changed({ token: { ...network.token, name: "USDC" } }))).join(), /^token failed/);
   assert.deepEqual(await findings(["--low-gas", "5"]), ["balances warning LOW_GAS"]);
   assert.match((await findings([], { TALLYROD_PACT_TOKEN: "wrong" })).join(), /^pact failed/);
@@ -379,6 +410,17 @@ test("the doctor finds each fault, and says how to mend it", async (t) => {
       "stores failed UNREACHABLE",
     ],
   );
+});
+
+test("init saves only the secrets that a role uses, and the doctor then misses the role's Pact", async () => {
+  const output = join(scratchFolder(), "watcher.json");
+  const env = { TALLYROD_DATABASE_URL: "postgres://me:hunter2@db/x", TALLYROD_MODEL_KEY: "hunter2" };
+  const { settings } = await json(["init", "watcher", "--network", networkPath, "--output", output], { env });
+  const { checks } = JSON.parse((await start(["doctor", "--json", "--config", output]).finished).stdout);
+
+  assert.deepEqual(settings.sort(), ["network", "state_dir", "wallet_url"]);
+  assert.doesNotMatch(readFileSync(output, "utf8"), /hunter2/);
+  assert.equal(checks.find(({ check }) => check === "pact").code, "MISSING_SETTING");
 });
 
 test("init asks on a terminal, asks again after a bad answer, and replaces no file", async () => {

@@ -5,12 +5,13 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { startDev } from "../support/dev.mjs";
-import { startGate } from "../support/gate.mjs";
+import { startGate, startUpstream } from "../support/gate.mjs";
 import { marketOn } from "../support/market.mjs";
 import { assertGoods, openStall, times, x402Header } from "../support/offers.mjs";
 import { createDatabase, psql, startPostgres } from "../support/postgres.mjs";
-import { gate as latch } from "../support/proxy.mjs";
+import { gate as latch, startProxy } from "../support/proxy.mjs";
 import { listen, request, succeeded } from "../support/rest.mjs";
+import { openChannel, receiptOf, tally } from "../support/session.mjs";
 import { json, refusal, scratchFolder, until } from "../support/tallyrod.mjs";
 import { deskOn, startOwnNode, stepFor } from "../support/tasks.mjs";
 import { PRICE, shopOn } from "../support/x402.mjs";
@@ -115,6 +116,63 @@ test("two gates and two nodes keep serving when one of each is killed under load
   for (const id of jobs) {
     assert.equal((await events.until("JobCreated")).at(-1).data.job_id, id);
     await market.untilIndexed(id, nodes[1].url);
+  }
+});
+
+test("a channel's vouchers are counted once across two gates, and the one that lives collects them", async (t) => {
+  const url = newDatabase();
+  const upstream = await startUpstream(t);
+  const own = () => ["--database-url", url, "--state-dir", scratchFolder(), "--public-url", "http://shop.example"];
+  const gates = await times(2, () => startGate(t, dev, [...own(), "--upstream", upstream.url, "--price", "0.01"]));
+  const channel = await openChannel(dev, payer, gates[0].url);
+
+  receiptOf(await channel.send(await channel.opening()));
+  for (let count = 1; count <= 5; count++) {
+    const voucher = await channel.voucher(count);
+    const replies = await times(6, (index) => channel.send(voucher, { at: gates[index % 2].url }));
+
+    assert.deepEqual(
+      replies.filter(({ ok }) => ok).map((reply) => tally(receiptOf(reply))),
+      [[count, count]],
+    );
+  }
+  await gates[0].kill();
+  receiptOf(await channel.send(await channel.voucher(5, { action: "close" }), { at: gates[1].url }));
+  assert.deepEqual([upstream.calls.length, (await channel.untilClosed()).settled], [5, 50_000n]);
+});
+
+test("a node that is cut off from the chain and the wallet lets another follow, and run the tasks", async (t) => {
+  const url = newDatabase();
+  let isCut = false;
+  const line = (target) =>
+    startProxy(t, target, ({ forward }) => (isCut ? new Response("", { status: 502 }) : forward()));
+  const flags = ["--rpc-url", await line(dev.info.rpc_url), "--wallet-url", await line(dev.info.wallet_url)];
+  const first = await startOwnNode(t, dev, ["--database-url", url, ...flags]);
+  const second = await startOwnNode(t, dev, ["--database-url", url]);
+  const desk = deskOn(dev, second.url);
+  const agent = await desk.direct(t);
+
+  isCut = true;
+  const [id, begun] = await Promise.all([market.post(), desk.begin([stepFor("only", agent)])]);
+  await market.untilIndexed(id, second.url);
+  assert.equal((await desk.settled(begun)).status, "Completed");
+  assert.deepEqual([await isReady(first), await isReady(second)], [false, true]);
+  isCut = false;
+  await until("the first node to be ready again", () => isReady(first));
+});
+
+test("a folder whose stores are in PostgreSQL is neither served nor backed up without that database", async (t) => {
+  const state = ["--state-dir", scratchFolder()];
+  const stall = await openStall(t, dev, [...state, "--database-url", newDatabase()]);
+  const gate = ["gate", "--pay-to", stall.payTo, "--upstream", stall.upstream.url, "--price", "0.25", ...state];
+
+  await stall.gate.process.stop();
+  for (const [flags, code] of [
+    [[], "STORE_MOVED"],
+    [["--database-url", newDatabase()], "STORE_MISSING"],
+  ]) {
+    assert.equal((await dev.refusal("seller", [...gate, ...flags])).code, code);
+    assert.equal((await refusal(["backup", join(scratchFolder(), "backup"), ...state, ...flags])).code, code);
   }
 });
 

@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { erc20Abi, parseUnits } from "viem";
+import { artifact } from "../support/foundry.mjs";
 import { marketOn } from "../support/market.mjs";
 import { everyFaultAt, FAULTS } from "../support/provider.mjs";
 import { request } from "../support/rest.mjs";
@@ -220,9 +221,19 @@ async function run(t, seed) {
   assert.ok(served.length > 0);
   assert.equal(bought, BigInt(served.length) * units(PRICE));
   assert.equal(sum(tasks.map(({ spent }) => units(spent))), vaultBefore.balance - vaultAfter.balance);
-  assert.ok(
-    between("vault", "seller").length <= tasks.length && between("vault", direct.address).length <= tasks.length,
-  );
+  const paidLines = (
+    await dev.chain.getContractEvents({
+      address: dev.address("vault"),
+      abi: artifact("Vault").abi,
+      eventName: "Paid",
+      fromBlock: firstBlock,
+    })
+  ).map(({ args }) => `${args.taskId} ${args.line}`);
+  assert.equal(new Set(paidLines).size, paidLines.length);
+  assert.equal(paidLines.length, between("vault", "seller").length + between("vault", direct.address).length);
+  for (const { task_id, status } of tasks)
+    if (status === "Completed") assert.equal(paidLines.filter((line) => line.startsWith(task_id)).length, 2);
+  assert.ok(paidLines.length > 0);
   const earned = sum([...between("buyer", "seller"), ...between("vault", "seller")].map(({ value }) => value));
   await until(
     "the gate's earnings to be the chain's",
@@ -235,10 +246,10 @@ async function run(t, seed) {
   // The index is the chain.
   for (const id of await jobIds()) await market.untilIndexed(id);
   assert.equal((await request(market.jobUrl(specs.length + 1))).status, 404);
-  const payments = between("vault", "seller").length + between("vault", direct.address).length;
+
   await until("the vault's ledger to be the chain's", async () => {
     const { entries } = (await request(`${dev.info.node_url}/vault/${dev.address("user")}/ledger`)).body;
-    return entries.filter(({ kind }) => kind === "payment").length === payments;
+    return entries.filter(({ kind }) => kind === "payment").length === paidLines.length;
   });
   world.assertNoCrash();
 

@@ -27,11 +27,12 @@ after(dev.stop);
 after(kernel.stop);
 
 // The cap counts the threads' stacks, so a server's is what it has now, and the same room.
-function cap(pid) {
+function cap(pid, roomBytes = ROOM_BYTES) {
   const usedBytes = 1024 * readFileSync(`/proc/${pid}/status`, "utf8").match(/VmData:\s+(\d+)/)[1];
-  execFileSync("prlimit", ["--pid", String(pid), `--data=${usedBytes + ROOM_BYTES}`]);
+  execFileSync("prlimit", ["--pid", String(pid), `--data=${usedBytes + roomBytes}:`]);
 }
-for (const { pid, command } of childrenOf(dev.supervisor.pid)) if (/ (node|wallet serve) /.test(command)) cap(pid);
+const servers = childrenOf(dev.supervisor.pid).filter(({ command }) => / (node|wallet serve) /.test(command));
+for (const { pid } of servers) cap(pid);
 cap(kernel.process.pid);
 
 async function open(url) {
@@ -130,6 +131,8 @@ test("a holdout over 5,000,000 rows, and a module over 32 MiB, are refused", asy
 });
 
 test("a thousand connections that are idle or slow keep no other request waiting", async (t) => {
+  // Each connection has a buffer of 96 KiB.
+  for (const { pid } of servers) cap(pid, ROOM_BYTES + 1000 * (100 << 10));
   const payer = await shopOn(dev).payer();
   // The soft limit on descriptors that most systems give a service.
   const stall = await openStall(t, dev, [], { under: ["prlimit", "--nofile=1024:"] });
