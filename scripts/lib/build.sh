@@ -28,7 +28,7 @@ build_packages() {
 
 # The artifacts in build/contracts, which the JavaScript tests and benchmarks read.
 build_contracts() {
-    with_build_lock quietly foundry forge build contracts/src
+    with_build_lock quietly foundry forge build contracts/src contracts/test/mocks
 }
 
 # Two scripts may run at once, but ninja and forge cannot share a folder with themselves.

@@ -142,7 +142,7 @@ enum status document_decode(struct arena *arena, struct bytes bytes, const char 
 {
     struct reader reader = start_reading(bytes);
     /* Two bytes of UTF-16 become three at most. */
-    uint8_t *text = ARENA_NEW(arena, uint8_t, bytes.length + bytes.length / 2 + 1);
+    uint8_t *text = ARENA_NEW(arena, uint8_t, bytes.length + (reader.encoding == UTF8 ? 0 : bytes.length / 2) + 1);
 
     for (uint8_t *end = text; reader.rest.length > 0; reader.line++) {
         size_t length;

@@ -155,7 +155,7 @@ test("CANARY costs a bit more, and withholds the certificate when the reserved r
   // As if it had learnt the scored rows by heart. Which they are follows from the salt, by the documented rule.
   const query = `SELECT hex(salt) FROM holdouts WHERE id = '${holdout.id}'`;
   const salt = Buffer.from(
-    execFileSync("sqlite3", [join(kernel.folder, "kernel.db"), query], { encoding: "utf8" }),
+    execFileSync("sqlite3", ["-cmd", ".timeout 60000", join(kernel.folder, "kernel.db"), query], { encoding: "utf8" }),
     "hex",
   );
   const overfitted = [...labels];

@@ -88,7 +88,7 @@ test("a node that starts from nothing rebuilds the same jobs", async (t) => {
 test("a range of logs that the chain refuses is halved until it is served, and nothing is missed", async (t) => {
   const widths = [];
   const rpcUrl = await startProxy(t, dev.info.rpc_url, ({ json: { id, method, params }, forward }) => {
-    if (method !== "eth_getLogs") return forward();
+    if (method !== "eth_getLogs" || params[0].blockHash) return forward();
     const width = params[0].toBlock - params[0].fromBlock + 1;
     if (params[0].address === dev.escrow.address) widths.push(width);
     if (width <= 3) return forward();
@@ -105,9 +105,10 @@ test("a block with more logs than can be fetched is indexed without its sealed b
   const id = await market.accepted();
   const [bid] = (await market.events("AcceptCommitted")).slice(-1);
   const rpcUrl = await startProxy(t, dev.info.rpc_url, ({ json: { id, method, params }, forward }) => {
-    const { fromBlock, toBlock, topics } = method === "eth_getLogs" ? params[0] : {};
-    const wantsBids = fromBlock && (!topics || topics[0].includes(bid.topics[0]));
-    if (!wantsBids || BigInt(fromBlock) > bid.blockNumber || BigInt(toBlock) < bid.blockNumber) return forward();
+    if (method !== "eth_getLogs") return forward();
+    const { blockHash, fromBlock, toBlock, topics } = params[0];
+    const hasBid = blockHash ? blockHash === bid.blockHash : BigInt(fromBlock) <= bid.blockNumber && BigInt(toBlock) >= bid.blockNumber;
+    if (!hasBid || (topics && !topics[0].includes(bid.topics[0]))) return forward();
     return Response.json({ jsonrpc: "2.0", id, error: { code: -32005, message: "more than 10000 results" } });
   });
   const node = await market.otherNode(t, { rpc_url: rpcUrl });
