@@ -1,6 +1,6 @@
 # What `cmake --install` copies, and scripts/package packs. No path in it is absolute, so the tree can be moved.
 #
-# tallyrod finds anvil and the sandbox beside its own executable. All three are in lib/tallyrod, where they cannot clash
+# tallyrod finds anvil and its two helpers beside its own executable. All are in lib/tallyrod, where they cannot clash
 # with a user's own Foundry, and bin/tallyrod is a link.
 set(own lib/tallyrod)
 set(doc share/doc/tallyrod)
@@ -25,6 +25,10 @@ if(TARGET tallyrod-sandbox)
     set_target_properties(tallyrod-sandbox PROPERTIES INSTALL_RPATH $ORIGIN)
     install(TARGETS tallyrod-sandbox DESTINATION ${own})
     install(FILES ${wasmtime_library} DESTINATION ${own})
+endif()
+
+if(TARGET threshold_engine)
+    install(PROGRAMS ${threshold_engine} DESTINATION ${own} OPTIONAL)
 endif()
 
 install(TARGETS library DESTINATION lib)

@@ -4,6 +4,8 @@
 
 source "$ROOT/scripts/lib/wasmtime.sh"
 
+readonly CARGO_TARGET=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/tallyrod/cargo
+
 # usage: build_release [TARGET], for one more than the usual.
 build_release() {
     with_build_lock build_in "$ROOT/build" "all ${1:-}" -DCMAKE_BUILD_TYPE=Release
@@ -44,11 +46,14 @@ build_in() {
 
     provide_wasmtime
     if [[ ! -f $folder/build.ninja ]]; then
-        quietly cmake -S "$ROOT" -B "$folder" -G Ninja "${@:3}" || return
+        quietly cmake -S "$ROOT" -B "$folder" -G Ninja -DTALLYROD_CARGO_TARGET="$CARGO_TARGET" "${@:3}" || return
     fi
     if ! NINJA_STATUS='[step] ' ninja -C "$folder" "${targets[@]}" </dev/null |& tee "$log" | announce "$folder"; then
         grep -v '^\[step\] ' "$log" >&2
         return 1
+    fi
+    if grep -q '^warning: tallyrod-threshold' "$log"; then
+        say "warning: tallyrod-threshold could not be built, so threshold keys will be refused; see $log"
     fi
 }
 

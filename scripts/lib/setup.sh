@@ -66,12 +66,43 @@ needs_libraries() {
     need libsqlite3-dev pkg-config --exists sqlite3
     need libpq-dev pkg-config --exists libpq
     need libgmp-dev pkg-config --exists gmp
+    need libp11-kit-dev pkg-config --exists p11-kit-1
     needs_wasmtime
 }
 
 needs_release() {
     needs_libraries
     need gcc have cc
+}
+
+# Debian 12 has a recent Rust under another name. Elsewhere, one that is too old is for the user to replace with rustup.
+needs_rust() {
+    if [[ $(cat /etc/debian_version 2>/dev/null) == 12* ]]; then
+        need cargo-web cargo_is_recent
+    else
+        need cargo cargo_is_recent
+    fi
+    need gcc have cc
+}
+
+needs_rust_linters() {
+    needs_rust
+    if [[ $(cat /etc/debian_version 2>/dev/null) == 12* ]]; then
+        need rustfmt-web cargo fmt --version
+        need rust-web-clippy cargo clippy --version
+    else
+        need rustfmt cargo fmt --version
+        need rust-clippy cargo clippy --version
+    fi
+}
+
+cargo_is_recent() {
+    [[ $(cargo --version) =~ ^cargo\ 1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 85))
+}
+
+needs_hsm() {
+    need softhsm2 have softhsm2-util
+    need opensc have pkcs11-tool
 }
 
 needs_packaging() {

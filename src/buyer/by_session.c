@@ -78,10 +78,12 @@ static enum status choose_channel(struct dealing *dealing, const char *origin, s
         channel->state = OWN_RETIRED;
         TRY(own_channel_save(dealing->buyer, dealing->arena, channel, NULL, error));
     }
+    TRY(wallet_client_channel_signer(market->wallet, dealing->arena, terms.salt, &terms.signer, error));
     *channel = (struct own_channel){.id = channel_id(dealing->arena, market->network, &terms),
                                     .origin = origin,
                                     .payee = payee,
                                     .salt = terms.salt,
+                                    .signer = terms.signer,
                                     .state = OWN_IN_USE};
     return OK;
 }

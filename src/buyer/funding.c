@@ -17,7 +17,7 @@ static struct contract_call funding_call(const struct dealing *dealing)
                             ABI_TUPLE(arena, abi_hash(channel->id), abi_amount(channel->adding)));
     return eth_function(arena, network->channel, CHANNEL_OPEN,
                         ABI_TUPLE(arena, abi_address(channel->payee), abi_address(network->token.address),
-                                  abi_amount(channel->adding), abi_hash(channel->salt), abi_integer(0)));
+                                  abi_amount(channel->adding), abi_hash(channel->salt), abi_address(channel->signer)));
 }
 
 /* `purpose` makes its request id, or is NULL for a fresh one. */
@@ -119,6 +119,8 @@ static enum status announce(struct dealing *dealing, struct error *error)
         json_put(payload, "salt", json_make(arena, "s", hash_format(channel->salt).text));
     else
         json_put(payload, "additionalDeposit", protocol_units(arena, channel->adding));
+    if (is_opening && !address_is_zero(channel->signer))
+        json_put(payload, "authorizedSigner", json_make(arena, "s", address_format(channel->signer).text));
     TRY(voucher_tell(dealing, payload, &reply, error));
     channel->adding = AMOUNT_ZERO;
     channel->funding_hash = (struct hash){0};

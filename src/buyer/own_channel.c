@@ -7,7 +7,7 @@ enum { CLOSED_LISTED_MAX = 20 };
 
 #define SELECT_CHANNELS                                                                                                \
     "SELECT id, origin, payee, salt, url, challenge, state, deposit, spent, highest, highest_signature, adding,"       \
-    "       request_id, funding_hash FROM channels"
+    "       request_id, funding_hash, signer FROM channels"
 
 enum status own_channel_lock(const struct buyer *buyer, struct arena *arena, const char *origin, struct address payee,
                              struct error *error)
@@ -31,7 +31,8 @@ static enum status read_row(struct arena *arena, const struct db_value *row, str
     TRY(db_read_amount(row[9], &out->highest.total, error));
     TRY(db_read_amount(row[11], &out->adding, error));
     TRY(db_read_hash(row[12], &out->request_id, error));
-    return db_read_hash(row[13], &out->funding_hash, error);
+    TRY(db_read_hash(row[13], &out->funding_hash, error));
+    return row[14].type == DB_NULL ? OK : db_read_address(row[14], &out->signer, error);
 }
 
 static enum status find(const struct buyer *buyer, struct arena *arena, struct db_statement statement,
@@ -84,16 +85,16 @@ static enum status write_both(struct db_transaction *transaction, struct arena *
         TRY(purchase_write(transaction, arena, purchase, error));
     return db_run(transaction,
                   SQL("INSERT INTO channels (id, origin, payee, salt, url, challenge, state, deposit, spent, highest,"
-                      "                      highest_signature, adding, request_id, funding_hash)"
-                      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)"
+                      "                      highest_signature, adding, request_id, funding_hash, signer)"
+                      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)"
                       " ON CONFLICT (id) DO UPDATE SET url = $5, challenge = $6, state = $7, deposit = $8, spent = $9,"
                       "     highest = $10, highest_signature = $11, adding = $12, request_id = $13, funding_hash = $14",
                       db_hash(&channel->id), db_text(channel->origin), db_address(&channel->payee),
                       db_hash(&channel->salt), db_text(channel->url), db_json(arena, channel->challenge),
                       db_integer(channel->state), db_amount(arena, channel->deposit), db_amount(arena, channel->spent),
                       db_amount(arena, channel->highest.total), db_bytes(channel->highest.signature),
-                      db_amount(arena, channel->adding), db_hash(&channel->request_id),
-                      db_hash(&channel->funding_hash)),
+                      db_amount(arena, channel->adding), db_hash(&channel->request_id), db_hash(&channel->funding_hash),
+                      db_address(&channel->signer)),
                   error);
 }
 

@@ -19,7 +19,8 @@ struct own_channel {
     const char *origin;
     struct address payee;
     struct hash salt;
-    const char *url; /* with the challenge, for asking the seller to close it */
+    struct address signer; /* of its vouchers, if the wallet has a key for that; or zero */
+    const char *url;       /* with the challenge, for asking the seller to close it */
     json_t *challenge;
     enum own_state state;
     struct amount deposit; /* zero until it is open */

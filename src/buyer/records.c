@@ -53,6 +53,8 @@ static const char *const MIGRATIONS[] = {
     "    request_id BYTEA,"
     "    funding_hash BYTEA);"
     "CREATE INDEX channels_by_seller ON channels (origin, payee, state);",
+
+    "ALTER TABLE channels ADD COLUMN signer BYTEA;",
 };
 
 const struct db_schema BUYER_SCHEMA = {"buyer", MIGRATIONS, COUNT_OF(MIGRATIONS)};

@@ -385,14 +385,14 @@ enum status eth_explain_failure(struct rpc rpc, struct arena *arena, const struc
     return ERR_REVERTED;
 }
 
-enum status eth_block_transactions(struct rpc rpc, struct arena *arena, int64_t number, struct field *out,
-                                   struct error *error)
+enum status eth_block_transactions(struct rpc rpc, struct arena *arena, int64_t number, bool are_whole,
+                                   struct field *out, struct error *error)
 {
     struct field block;
     size_t count;
 
-    TRY(rpc_call(rpc, arena, "eth_getBlockByNumber", json_make(arena, "[Ob]", block_tag(arena, number), false), &block,
-                 error));
+    TRY(rpc_call(rpc, arena, "eth_getBlockByNumber", json_make(arena, "[Ob]", block_tag(arena, number), are_whole),
+                 &block, error));
     *out = field_get(block, "transactions");
     return rpc_blame(rpc, field_array(*out, SIZE_MAX, &count, error), error);
 }

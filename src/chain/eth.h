@@ -113,9 +113,9 @@ MUST_USE enum status eth_logs_among(struct rpc rpc, struct arena *arena, struct 
                                     struct block_range blocks, json_t *topics, struct event_logs *out,
                                     struct error *error);
 
-/* The hashes of a block's transactions, as a list. */
-MUST_USE enum status eth_block_transactions(struct rpc rpc, struct arena *arena, int64_t number, struct field *out,
-                                            struct error *error);
+/* A block's transactions as a list: whole, or their hashes. */
+MUST_USE enum status eth_block_transactions(struct rpc rpc, struct arena *arena, int64_t number, bool are_whole,
+                                            struct field *out, struct error *error);
 /* One that is in no block is ERR_NOT_FOUND. */
 MUST_USE enum status eth_receipt(struct rpc rpc, struct arena *arena, struct hash transaction, struct receipt *out,
                                  struct error *error);

@@ -11,13 +11,17 @@
 enum { GAS_MARGIN_PERCENT = 25, GAS_MARGIN_FLAT = 25000, GAS_ESTIMATE_MAX = 2000000 };
 enum { STREAK_MS = 500 };
 
-struct attempt attempt_sign(struct arena *arena, const struct transaction *transaction, const struct key *key)
+enum status attempt_sign(struct arena *arena, const struct transaction *transaction, const struct signer *signer,
+                         struct attempt *out, struct error *error)
 {
-    struct signature signature = key_sign(key, transaction_digest(arena, transaction));
-    struct bytes raw = transaction_encode(arena, transaction, &signature);
-    struct hash hash = keccak256(raw);
+    struct signing signing = signing_of_transaction(arena, transaction);
+    struct signature signature;
 
-    return (struct attempt){.hash = hash, .origin = hash, .transaction = *transaction, .raw = raw};
+    TRY(signer_sign(signer, arena, &signing, &signature, error));
+    out->transaction = *transaction;
+    out->raw = transaction_encode(arena, transaction, &signature);
+    out->hash = out->origin = keccak256(out->raw);
+    return OK;
 }
 
 struct amount attempt_gas_cost(const struct attempt *attempt)
@@ -162,7 +166,6 @@ enum status sender_prepare(const struct sender *sender, struct sender_streak *st
 {
     struct transaction transaction = {
         .chain_id = sender->chain_id, .to = call.to, .value = u256_from_amount(value), .data = call.data};
-    struct attempts same;
 
     if (clock_monotonic_ms() >= streak->good_until_ms)
         TRY(start_streak(sender, arena, streak, error));
@@ -172,18 +175,25 @@ enum status sender_prepare(const struct sender *sender, struct sender_streak *st
     transaction.nonce = streak->next_nonce++;
     transaction.max_priority_fee_per_gas = streak->fees.tip_per_gas;
     transaction.max_fee_per_gas = streak->fees.max_per_gas;
-    /* A call that the chain refused would be signed to the same bytes again, and each call needs a hash of its own. */
-    do {
-        *out = attempt_sign(arena, &transaction, sender->key);
-        TRY(outbox_read_kin(sender->db, arena, out->hash, &same, error));
-        transaction.gas++;
-    } while (same.count > 0);
-    out->sent_block = streak->fees.block;
+    *out = (struct attempt){.transaction = transaction, .sent_block = streak->fees.block};
     if (amount_subtract(streak->funds, value, &streak->funds) &&
         amount_subtract(streak->funds, attempt_gas_cost(out), &streak->funds))
         return OK;
     streak->good_until_ms = 0;
     return sender_check_funds(sender, arena, out, error);
+}
+
+/* A call that the chain refused could be signed to the same bytes again, and each call needs a hash of its own. */
+enum status sender_sign(const struct sender *sender, struct arena *arena, struct attempt *prepared, struct error *error)
+{
+    for (struct transaction transaction = prepared->transaction;; transaction.gas++) {
+        struct attempts same;
+
+        TRY(attempt_sign(arena, &transaction, sender->signer, prepared, error));
+        TRY(outbox_read_kin(sender->db, arena, prepared->hash, &same, error));
+        if (same.count == 0)
+            return OK;
+    }
 }
 
 enum status sender_broadcast(const struct sender *sender, struct arena *arena, const struct attempt *recorded,

@@ -8,6 +8,7 @@
 
 #include "chain/eth.h"
 #include "chain/outbox.h"
+#include "chain/signer.h"
 
 enum { STUCK_AFTER_BLOCKS = 3 };
 
@@ -41,11 +42,12 @@ struct sender {
     int64_t confirmations;
     struct u256 fee_ceiling; /* for a unit of gas; 64 bits at most */
     struct address account;
-    const struct key *key;
+    const struct signer *signer;
     struct sender_books books;
 };
 
-struct attempt attempt_sign(struct arena *arena, const struct transaction *transaction, const struct key *key);
+MUST_USE enum status attempt_sign(struct arena *arena, const struct transaction *transaction,
+                                  const struct signer *signer, struct attempt *out, struct error *error);
 /* The most that its gas can cost. */
 struct amount attempt_gas_cost(const struct attempt *attempt);
 
@@ -58,11 +60,14 @@ struct sender_streak {
     struct amount funds; /* less all that those calls could cost */
 };
 
-/* Simulates the call, checks that the account can pay for it, and signs it. Record it with outbox_add. If the
+/* Simulates the call, and checks that the account can pay for it. The attempt is not yet signed. If the
  * simulation reverts, `out_revert` is the chain's own error object, for clients that decode it themselves. */
 MUST_USE enum status sender_prepare(const struct sender *sender, struct sender_streak *streak, struct arena *arena,
                                     struct contract_call call, struct amount value, struct attempt *out,
                                     json_t **out_revert, struct error *error);
+/* Then record it with outbox_add. */
+MUST_USE enum status sender_sign(const struct sender *sender, struct arena *arena, struct attempt *prepared,
+                                 struct error *error);
 /* OK if the chain took the transaction, or gave no answer and will get it later. If the chain refuses it, that is
  * ERR_REMOTE, and the next transaction will have its nonce. A provider can pass on what it claims to refuse, so the
  * call stays open like any other until that nonce is confirmed. If nothing else uses it, sender_tend cancels it. */
@@ -75,5 +80,17 @@ MUST_USE enum status sender_repeat(const struct sender *sender, struct arena *ar
 
 /* Call it every block or so. Unless `look_back` is set, it asks the chain nothing when no transaction is open. */
 MUST_USE enum status sender_tend(const struct sender *sender, struct arena *arena, bool look_back, struct error *error);
+
+struct nonce_search {
+    int64_t nonce;
+    int64_t signed_block; /* the head when the first transaction at that nonce was signed */
+    int64_t used_block;   /* by whose end it had been used */
+};
+
+enum { BLOCK_FORGOTTEN = -1 };
+
+/* The block that used the account's nonce, or BLOCK_FORGOTTEN if that is so old that the provider cannot tell. */
+MUST_USE enum status sender_find_block_of_nonce(const struct sender *sender, struct arena *arena,
+                                                struct nonce_search search, int64_t *out, struct error *error);
 
 #endif

@@ -6,8 +6,6 @@
 #include "base/log.h"
 #include "evm/field.h"
 
-enum { PLAIN_TRANSFER_GAS = 21000 };
-
 /* Every provider keeps the state of the last 128 blocks. */
 enum { REORGANISED_BLOCKS_MAX = 16, KEPT_STATE_BLOCKS = 100 };
 
@@ -75,20 +73,34 @@ static enum status confirmed_nonce(const struct tending *tending, int64_t depth,
     return eth_nonce(sender->rpc, tending->arena, sender->account, block > 0 ? block : 0, out, error);
 }
 
-/* The first block after `before` at whose end the nonce had been used, which it has by the last confirmed one. */
-static enum status find_block_of_nonce(const struct tending *tending, int64_t nonce, int64_t before, int64_t *out,
-                                       struct error *error)
+static enum status bisect(const struct sender *sender, struct arena *arena, struct nonce_search search, int64_t *out,
+                          struct error *error)
 {
-    const struct sender *sender = tending->sender;
+    int64_t before = search.signed_block > REORGANISED_BLOCKS_MAX ? search.signed_block - REORGANISED_BLOCKS_MAX : 0;
 
-    for (*out = tending->head - sender->confirmations; *out - before > 1;) {
+    for (*out = search.used_block; *out - before > 1;) {
         int64_t middle = before + (*out - before) / 2;
         int64_t used;
 
-        TRY(eth_nonce(sender->rpc, tending->arena, sender->account, middle, &used, error));
-        *(used > nonce ? out : &before) = middle;
+        TRY(eth_nonce(sender->rpc, arena, sender->account, middle, &used, error));
+        *(used > search.nonce ? out : &before) = middle;
     }
     return OK;
+}
+
+enum status sender_find_block_of_nonce(const struct sender *sender, struct arena *arena, struct nonce_search search,
+                                       int64_t *out, struct error *error)
+{
+    int64_t kept = search.used_block > KEPT_STATE_BLOCKS ? search.used_block - KEPT_STATE_BLOCKS : 0;
+    enum status status = bisect(sender, arena, search, out, error);
+    int64_t used;
+
+    if (status != ERR_REMOTE)
+        return status;
+    TRY(eth_nonce(sender->rpc, arena, sender->account, kept, &used, error));
+    *out = BLOCK_FORGOTTEN;
+    search.signed_block = kept + REORGANISED_BLOCKS_MAX;
+    return search.nonce < used ? OK : bisect(sender, arena, search, out, error);
 }
 
 /* A provider can have no receipt for a transaction that is in a block, and to give it up would leave its Pact charged
@@ -109,16 +121,13 @@ static enum status check_displaced(const struct tending *tending, struct attempt
     for (size_t i = 0; i < rivals.count; i++)
         first_sent = rivals.items[i].sent_block < first_sent ? rivals.items[i].sent_block : first_sent;
 
-    enum status status = find_block_of_nonce(
-        tending, nonce, first_sent > REORGANISED_BLOCKS_MAX ? first_sent - REORGANISED_BLOCKS_MAX : 0, &block, error);
-    if (status == ERR_REMOTE) {
-        TRY(confirmed_nonce(tending, KEPT_STATE_BLOCKS, &used, error));
-        *out = nonce < used;
-        return OK;
-    }
-    TRY(status);
-    TRY(eth_block_transactions(tending->sender->rpc, tending->arena, block, &hashes, error));
+    TRY(sender_find_block_of_nonce(
+        tending->sender, tending->arena,
+        (struct nonce_search){nonce, first_sent, tending->head - tending->sender->confirmations}, &block, error));
     *out = true;
+    if (block == BLOCK_FORGOTTEN)
+        return OK;
+    TRY(eth_block_transactions(tending->sender->rpc, tending->arena, block, false, &hashes, error));
     for (size_t i = 0; i < json_array_size(hashes.value); i++) {
         struct hash hash;
 
@@ -192,12 +201,12 @@ static enum status supersede(const struct tending *tending, struct transaction f
         return FAIL(error, ERR_CONFLICT, "FEE_ABOVE_CEILING", "%s nonce %" PRId64 " of %s would pass the fee ceiling",
                     purpose, fields.nonce, address_format(sender->account).text);
 
-    struct attempt successor = attempt_sign(tending->arena, &fields, sender->key);
-    successor.sent_block = tending->head;
-    if (origin != NULL)
-        successor.origin = *origin;
+    struct attempt successor = {.transaction = fields, .sent_block = tending->head};
     /* Otherwise each round would raise a fee that the account can never pay. */
     TRY(sender_check_funds(sender, tending->arena, &successor, error));
+    TRY(attempt_sign(tending->arena, &fields, sender->signer, &successor, error));
+    if (origin != NULL)
+        successor.origin = *origin;
     TRY(db_begin(sender->db, DB_WRITE, &transaction, error));
     TRY(db_end(transaction, record_successor(tending, transaction, &successor, error), error));
     log_info("%s nonce %" PRId64 " of %s with %s", purpose, fields.nonce, address_format(sender->account).text,

@@ -8,7 +8,11 @@
 #define BRAIN_OPTIONS                                                                                                  \
     OPTION_BRAIN, OPTION_BRAIN_TIMEOUT, OPTION_BRAIN_ENV, OPTION_BRAIN_KINDS, MODEL_OPTIONS, OPTION_PERSONA
 #define FRONT_OPTIONS OPTION_LISTEN, OPTION_TLS_CERTIFICATE, OPTION_TLS_KEY, OPTION_METRICS_TOKEN, OPTION_DRAIN_TIMEOUT
+#define WALLET_OPTIONS                                                                                                 \
+    OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE, FRONT_OPTIONS, OPTION_PUBLIC_URL, OPTION_FEE_CEILING, OPTION_RETENTION, \
+        OPTION_LOW_GAS, OPTION_REVIEW_WINDOW, OPTION_WEBHOOK_URL, OPTION_WEBHOOK_SECRET, OPTION_SIGNER_TIMEOUT
 #define KERNEL_OPTIONS OPTION_EVIDENCE_DIR, OPTION_EVIDENCE_URL, OPTION_EVIDENCE_TOKEN, OPTION_EVIDENCE_KEY
+#define EXAMPLE_PARTY "0xd75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a"
 #define EXAMPLE_HOLDOUT "4f1c09d27be3a856"
 #define TRUST_OPTIONS                                                                                                  \
     OPTION_TRUSTED_EVALUATORS, OPTION_REWARD_MIN, OPTION_BOND_MAX, OPTION_BOND_PER_REWARD_MAX,                         \
@@ -41,7 +45,7 @@ const struct command COMMANDS[] = {
      "dev --demo --once --input README.md", NULL,
      LIST(OPTION_PORT, OPTION_BLOCK_TIME, OPTION_NO_AGENTS, OPTION_NO_SPECIALISTS, OPTION_DEMO, OPTION_INPUT,
           OPTION_ONCE, OPTION_ANVIL, OPTION_USE_CHAIN, OPTION_USE_TOKEN, OPTION_USE_MINTER, OPTION_DATABASE_URL,
-          MODEL_OPTIONS), NONE, run_dev},
+          OPTION_THRESHOLD, MODEL_OPTIONS), NONE, run_dev},
     {"dev fund", "ADDRESS AMOUNT", "Give an address, or a named account, test dollars and gas",
      "dev fund client 50", NULL, NONE, NONE, run_dev_fund},
 
@@ -57,7 +61,7 @@ const struct command COMMANDS[] = {
           OPTION_PANEL, OPTION_PANEL_THRESHOLD, OPTION_RULING_WINDOW, OPTION_APPEAL_BOND_BASIS_POINTS,
           OPTION_DELIVERY_WINDOW_MIN, OPTION_VOTING_WINDOW_MIN, OPTION_DISPUTE_WINDOW_MIN, OPTION_UMA,
           OPTION_UMA_ORACLE, OPTION_UMA_IDENTIFIER, OPTION_CONFIRMATIONS, OPTION_POLL_MS, OPTION_FEE_CEILING,
-          OPTION_ACCOUNT, OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE), NONE, run_deploy},
+          OPTION_ACCOUNT, OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE, OPTION_SIGNER_TIMEOUT), NONE, run_deploy},
     {"doctor", "", "Check a role's chain, contracts, balances, clock, files, stores and model",
      "doctor --config gate.json", "owner",
      LIST(OPTION_LOW_GAS, OPTION_WALLET_DIR, OPTION_EVIDENCE_DIR, OPTION_DATABASE_URL, OPTION_IPFS_URL, OPTION_IRYS_URL,
@@ -77,14 +81,18 @@ const struct command COMMANDS[] = {
      "wallet import keystore.json --account client", NULL,
      LIST(OPTION_ACCOUNT, OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE, OPTION_KEYSTORE_PASSPHRASE_FILE), NONE,
      run_wallet_import},
+    {"wallet attach", "", "Add an account whose key stays in an HSM, or with a remote signer",
+     "wallet attach --account client --pkcs11-module /usr/lib/softhsm/libsofthsm2.so --pkcs11-token tallyrod", NULL,
+     LIST(OPTION_ACCOUNT, OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE, OPTION_PKCS11_MODULE, OPTION_PKCS11_TOKEN,
+          OPTION_PKCS11_KEY, OPTION_PIN_FILE, OPTION_SIGNER_URL, OPTION_SIGNER_TOKEN, OPTION_ADDRESS), NONE,
+     run_wallet_attach},
     {"wallet export", "FILE", "Write an account's key as a keystore, under a passphrase of its own",
      "wallet export keystore.json --account client", NULL,
      LIST(OPTION_ACCOUNT, OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE, OPTION_KEYSTORE_PASSPHRASE_FILE), NONE,
      run_wallet_export},
     {"wallet serve", "", "Unlock the keys, and sign what each Pact allows",
      "wallet serve --network network.json --listen 127.0.0.1:8402", "guest",
-     LIST(OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE, FRONT_OPTIONS, OPTION_PUBLIC_URL, OPTION_FEE_CEILING,
-          OPTION_RETENTION, OPTION_LOW_GAS, OPTION_REVIEW_WINDOW, OPTION_WEBHOOK_URL, OPTION_WEBHOOK_SECRET),
+     LIST(WALLET_OPTIONS, OPTION_LINK_LISTEN),
      LIST(OPTION_NETWORK, OPTION_RPC_URL, OPTION_FALLBACK_RPC_URLS), run_wallet_serve},
     {"wallet balance", "[ADDRESS]", "Show what the owner's accounts hold, or a Pact's, or any address",
      "wallet balance --as provider-a", "owner", NONE, AGENT, run_wallet_balance},
@@ -95,6 +103,16 @@ const struct command COMMANDS[] = {
      "wallet audit --csv > audit.csv", "owner", LIST(OPTION_CSV, OPTION_EXPECT), OWNER, run_wallet_audit},
     {"wallet sign-in", "", "Print a link that opens the wallet's page of Pacts, once",
      "wallet sign-in", "owner", NONE, OWNER, run_wallet_sign_in},
+
+    {"threshold id", "", "Print the id by which the other parties to threshold keys know this one",
+     "threshold id", NULL, LIST(OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE), NONE, run_threshold_id},
+    {"threshold keygen", "", "Make accounts with one or two other machines, so that any two can sign",
+     "threshold keygen --parties " EXAMPLE_PARTY " --link-to wallet.example:8404", NULL,
+     LIST(OPTION_PARTIES, OPTION_ACCOUNTS, OPTION_LINK_LISTEN, OPTION_LINK_TO, OPTION_WALLET_DIR, OPTION_PASSPHRASE_FILE),
+     NONE, run_threshold_keygen},
+    {"cosigner", "", "Hold a wallet's second shares, and co-sign what the Pacts here allow",
+     "cosigner --network network.json --link-to wallet.example:8404", "guest", LIST(OPTION_LINK_TO, WALLET_OPTIONS),
+     LIST(OPTION_NETWORK, OPTION_RPC_URL, OPTION_FALLBACK_RPC_URLS), run_cosigner},
 
     {"pact create", "FILE", "Issue a Pact, and print its token",
      "pact create examples/pacts/provider.json --account provider-a", "owner",

@@ -57,7 +57,12 @@ MUST_USE enum status run_task_cancel(struct cli *cli, struct error *error);
 
 MUST_USE enum status run_specialist(struct cli *cli, struct error *error);
 
+MUST_USE enum status run_cosigner(struct cli *cli, struct error *error);
+MUST_USE enum status run_threshold_id(struct cli *cli, struct error *error);
+MUST_USE enum status run_threshold_keygen(struct cli *cli, struct error *error);
+
 MUST_USE enum status run_wallet_init(struct cli *cli, struct error *error);
+MUST_USE enum status run_wallet_attach(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_import(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_export(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_serve(struct cli *cli, struct error *error);

@@ -57,3 +57,28 @@ enum status passphrase_of_keystore(const struct cli *cli, bool is_new, struct se
 {
     return read_or_ask(cli, OPTION_KEYSTORE_PASSPHRASE_FILE, "keystore", is_new, out, error);
 }
+
+enum status passphrase_open_keyring(const struct cli *cli, struct keyring *out, struct error *error)
+{
+    struct secret *passphrase;
+
+    *out = (struct keyring){.cost = KEYSTORE_STANDARD};
+    TRY(cli_folder(cli, OPTION_WALLET_DIR, &out->folder, error));
+    TRY(passphrase_of_wallet(cli, !keyring_has_passphrase(cli->arena, out->folder), &passphrase, error));
+    secret_close_with(cli->arena, passphrase);
+    out->passphrase = passphrase;
+    return OK;
+}
+
+enum status passphrase_of_token(const struct cli *cli, struct secret **out, struct error *error)
+{
+    const char *path;
+
+    TRY(cli_optional_text(cli, OPTION_PIN_FILE, &path, error));
+
+    enum status status =
+        path != NULL ? secret_open_file(path, out, error) : secret_open_prompt("The token's PIN: ", out, error);
+    if (status != OK && error_is(error, "NO_TERMINAL"))
+        error_set_hint(error, "put the token's PIN in a file, and give --pin-file");
+    return status;
+}

@@ -12,7 +12,7 @@
 #include "codec/json.h"
 #include "operate/deploy.h"
 #include "operate/presets.h"
-#include "wallet/keyring.h"
+#include "wallet/signers.h"
 
 enum { PANEL_MAX = 15, BASIS_POINTS = 10000, IDENTIFIER_BYTES_MAX = 32 };
 /* Whoever copies a reveal from the pool must then wait longer than the original does for its block. */
@@ -125,17 +125,13 @@ static enum status survey(const struct deployment *deployment, struct arena *are
     return token_check(chain, arena, network, error);
 }
 
-static void close_key(void *key)
-{
-    key_close(key);
-}
-
-static enum status unlock(const struct cli *cli, const struct key **out, struct error *error)
+static enum status unlock(const struct cli *cli, struct signer *out, struct error *error)
 {
     const char *name = "main";
-    struct secret *passphrase;
+    const struct share *share;
+    struct keyring keyring;
     const char *folder;
-    struct key *key;
+    int64_t timeout_s;
 
     TRY(cli_folder(cli, OPTION_WALLET_DIR, &folder, error));
     if (cli_has(cli, OPTION_ACCOUNT))
@@ -144,14 +140,10 @@ static enum status unlock(const struct cli *cli, const struct key **out, struct 
     if (!keyring_has(cli->arena, folder, name))
         return FAIL_HINT(error, ERR_INPUT, "UNKNOWN_ACCOUNT", "make one with `tallyrod wallet init`, and send it gas",
                          "%s has no account \"%s\" to deploy from", folder, name);
-    TRY(passphrase_of_wallet(cli, false, &passphrase, error));
-
-    enum status status = keyring_unlock(cli->arena, folder, name, passphrase, &key, error);
-    secret_close(passphrase);
-    TRY(status);
-    arena_defer(cli->arena, close_key, key);
-    *out = key;
-    return OK;
+    TRY(cli_duration(cli, OPTION_SIGNER_TIMEOUT, &timeout_s, error));
+    TRY(passphrase_open_keyring(cli, &keyring, error));
+    return signers_open(cli->arena, keyring, name, (struct signer_means){cli->http, timeout_s * 1000, NULL}, out,
+                        &share, error);
 }
 
 static void show_deployed(struct field result)
@@ -202,7 +194,7 @@ enum status run_deploy(struct cli *cli, struct error *error)
     if (file_exists(path) && !file_exists(deployment.record_path))
         return FAIL_HINT(error, ERR_INPUT, "FILE_EXISTS", "give another --output", "%s is another deployment's", path);
     TRY(survey(&deployment, arena, &network, error));
-    TRY(unlock(cli, &deployment.key, error));
+    TRY(unlock(cli, &deployment.signer, error));
     TRY_IN(file_lock(arena, text_format(arena, "%s.lock", path), error), error, "cannot deploy");
     TRY(deploy_contracts(&deployment, arena, &network, error));
 

@@ -56,6 +56,7 @@ enum status run_dev(struct cli *cli, struct error *error)
                                     .on_ready = tell_ready,
                                     .context = cli,
                                     .story = cli_has(cli, OPTION_JSON) ? stderr : stdout,
+                                    .threshold = cli_has(cli, OPTION_THRESHOLD),
                                     .demo = cli_has(cli, OPTION_DEMO),
                                     .once = cli_has(cli, OPTION_ONCE)};
 

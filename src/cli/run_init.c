@@ -196,7 +196,7 @@ static enum status make_config(const struct cli *cli, const struct role *role, j
 static enum status make_key(const struct cli *cli, json_t *result, struct error *error)
 {
     const char *name = "main";
-    struct secret *passphrase;
+    struct keyring keyring;
     struct address address;
     const char *folder;
 
@@ -206,11 +206,8 @@ static enum status make_key(const struct cli *cli, json_t *result, struct error 
     if (cli_has(cli, OPTION_ACCOUNT))
         TRY(cli_text(cli, OPTION_ACCOUNT, &name, error));
     TRY(keyring_check_new_name(cli->arena, folder, name, error));
-    TRY(passphrase_of_wallet(cli, true, &passphrase, error));
-
-    enum status status = keyring_add(cli->arena, folder, name, passphrase, KEYSTORE_STANDARD, &address, error);
-    secret_close(passphrase);
-    TRY(status);
+    TRY(passphrase_open_keyring(cli, &keyring, error));
+    TRY(keyring_add(cli->arena, keyring, name, &address, error));
     json_put(result, "address", json_make(cli->arena, "s", address_format(address).text));
     return OK;
 }

@@ -41,7 +41,7 @@ static enum status post(const struct market *market, struct arena *arena, const 
 
         if (status != ERR_PENDING || !waits || market->state_folder == NULL)
             return status;
-        log_progress("Waiting for `tallyrod pact approve %s`: %s.", error->subject, error->detail);
+        log_progress("Waiting: %s; %s.", error->detail, error->hint);
         TRY(wallet_client_await(market->wallet, text_format(arena, "%s", error->subject), error));
     }
 }

@@ -1,4 +1,4 @@
-/* `tallyrod wallet serve` and `tallyrod wallet balance`. */
+/* `tallyrod wallet serve`, `tallyrod cosigner` and `tallyrod wallet balance`. */
 #include <stdio.h>
 
 #include "base/text.h"
@@ -8,6 +8,7 @@
 #include "cli/front.h"
 #include "cli/passphrase.h"
 #include "codec/json.h"
+#include "cosigner/cosigner.h"
 #include "wallet/keyring.h"
 #include "wallet/service.h"
 
@@ -15,7 +16,10 @@ static enum status read_rules(const struct cli *cli, struct wallet_settings *out
 {
     struct wallet_rules *rules = &out->rules;
     const char *secret;
+    int64_t timeout_s;
 
+    TRY(cli_duration(cli, OPTION_SIGNER_TIMEOUT, &timeout_s, error));
+    rules->signer_timeout_ms = timeout_s * 1000;
     TRY(connect_fee_ceiling(cli, &rules->fee_ceiling, error));
     TRY(cli_amount(cli, OPTION_LOW_GAS, ASSET_NATIVE, &rules->low_gas, error));
     TRY(cli_duration(cli, OPTION_REVIEW_WINDOW, &rules->review_window_s, error));
@@ -28,7 +32,7 @@ static enum status read_rules(const struct cli *cli, struct wallet_settings *out
     return webhook_read_secret(cli->arena, text_trim(cli->arena, secret), &out->webhook.key, error);
 }
 
-enum status run_wallet_serve(struct cli *cli, struct error *error)
+static enum status serve(struct cli *cli, bool is_cosigner, struct error *error)
 {
     struct wallet_settings settings = {0};
     const struct network *network;
@@ -40,9 +44,22 @@ enum status run_wallet_serve(struct cli *cli, struct error *error)
     TRY(cli_read_front(cli, "127.0.0.1:8402", &settings.front, error));
     TRY(cli_duration(cli, OPTION_RETENTION, &settings.retention_s, error));
     TRY(read_rules(cli, &settings, error));
+    TRY(cli_text(cli, is_cosigner ? OPTION_LINK_TO : OPTION_LINK_LISTEN, &settings.link_address, error));
+    if (is_cosigner)
+        TRY_FIELD(link_check_address(cli->arena, settings.link_address, error), cli->values[OPTION_LINK_TO], error);
     TRY(keyring_names(cli->arena, settings.folder, &names, error));
     TRY(passphrase_of_wallet(cli, false, &passphrase, error));
-    return wallet_serve(cli->arena, network, cli->http, &settings, passphrase, error);
+    return (is_cosigner ? cosigner_serve : wallet_serve)(cli->arena, network, cli->http, &settings, passphrase, error);
+}
+
+enum status run_wallet_serve(struct cli *cli, struct error *error)
+{
+    return serve(cli, false, error);
+}
+
+enum status run_cosigner(struct cli *cli, struct error *error)
+{
+    return serve(cli, true, error);
 }
 
 static enum status list_accounts(const struct cli *cli, struct market *market, json_t **out, struct error *error)

@@ -44,17 +44,14 @@ static void show_made(struct field result)
 enum status run_wallet_init(struct cli *cli, struct error *error)
 {
     struct arena *arena = cli->arena;
-    struct secret *passphrase;
+    struct keyring keyring;
     struct address address;
     struct place place;
 
     TRY(read_place(cli, &place, error));
     TRY(keyring_check_new_name(arena, place.folder, place.name, error));
-    TRY(passphrase_of_wallet(cli, keyring_is_empty(arena, place.folder), &passphrase, error));
-
-    enum status status = keyring_add(arena, place.folder, place.name, passphrase, KEYSTORE_STANDARD, &address, error);
-    secret_close(passphrase);
-    TRY(status);
+    TRY(passphrase_open_keyring(cli, &keyring, error));
+    TRY(keyring_add(arena, keyring, place.name, &address, error));
     cli_print(cli, describe(arena, place, address), show_made);
     return OK;
 }
@@ -103,13 +100,10 @@ static enum status read_keystore(const struct cli *cli, const char *path, struct
 
 static enum status add_key(const struct cli *cli, struct place place, const struct key *key, struct error *error)
 {
-    struct secret *passphrase;
+    struct keyring keyring;
 
-    TRY(passphrase_of_wallet(cli, keyring_is_empty(cli->arena, place.folder), &passphrase, error));
-
-    enum status status = keyring_import(cli->arena, place.folder, place.name, key, passphrase, error);
-    secret_close(passphrase);
-    return status;
+    TRY(passphrase_open_keyring(cli, &keyring, error));
+    return keyring_import(cli->arena, keyring, place.name, key, error);
 }
 
 static void show_imported(struct field result)
@@ -139,7 +133,7 @@ enum status run_wallet_import(struct cli *cli, struct error *error)
 
 static enum status unlock(const struct cli *cli, struct place place, struct key **out, struct error *error)
 {
-    struct secret *passphrase;
+    struct keyring keyring;
     const char **names;
 
     TRY(keyring_check_name(place.name, error));
@@ -150,11 +144,8 @@ static enum status unlock(const struct cli *cli, struct place place, struct key 
         error_set_hint(error, "name one, such as --account %s", names[0]);
         return ERR_INPUT;
     }
-    TRY(passphrase_of_wallet(cli, false, &passphrase, error));
-
-    enum status status = keyring_unlock(cli->arena, place.folder, place.name, passphrase, out, error);
-    secret_close(passphrase);
-    return status;
+    TRY(passphrase_open_keyring(cli, &keyring, error));
+    return keyring_unlock(cli->arena, keyring, place.name, out, error);
 }
 
 static enum status seal(const struct cli *cli, const struct key *key, json_t **out, struct error *error)

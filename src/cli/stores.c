@@ -72,11 +72,6 @@ static enum status read_ipfs(const struct cli *cli, struct blob_stores *stores, 
     return OK;
 }
 
-static void close_key(void *key)
-{
-    key_close(key);
-}
-
 static enum status read_irys_key(const struct cli *cli, struct key **out, struct error *error)
 {
     struct field field = cli->values[OPTION_IRYS_KEY];
@@ -115,7 +110,7 @@ static enum status read_irys(const struct cli *cli, struct irys *out, struct err
         key = key_open_random();
     else
         TRY(read_irys_key(cli, &key, error));
-    arena_defer(cli->arena, close_key, key);
+    key_close_with(cli->arena, key);
     out->key = key;
     return OK;
 }

@@ -108,6 +108,16 @@ void key_close(struct key *key)
     guarded_free(key);
 }
 
+static void close_deferred(void *key)
+{
+    key_close(key);
+}
+
+void key_close_with(struct arena *arena, struct key *key)
+{
+    arena_defer(arena, close_deferred, key);
+}
+
 struct public_key key_public(const struct key *key)
 {
     return key->public_key;
@@ -133,6 +143,23 @@ struct signature key_sign(const struct key *key, struct hash digest)
     memcpy(out.s, compact + SCALAR_BYTES, SCALAR_BYTES);
     out.parity = (uint8_t)recovery_id;
     return out;
+}
+
+void signature_lower(struct signature *signature)
+{
+    secp256k1_context *context = secp256k1_context_create(SECP256K1_CONTEXT_NONE);
+    secp256k1_ecdsa_signature plain;
+    uint8_t compact[2 * SCALAR_BYTES];
+
+    INVARIANT(context != NULL);
+    memcpy(compact, signature->r, SCALAR_BYTES);
+    memcpy(compact + SCALAR_BYTES, signature->s, SCALAR_BYTES);
+    if (secp256k1_ecdsa_signature_parse_compact(context, &plain, compact) == 1) {
+        (void)secp256k1_ecdsa_signature_normalize(context, &plain, &plain);
+        (void)secp256k1_ecdsa_signature_serialize_compact(context, compact, &plain);
+        memcpy(signature->s, compact + SCALAR_BYTES, SCALAR_BYTES);
+    }
+    secp256k1_context_destroy(context);
 }
 
 static enum status recover(const secp256k1_context *context, const struct signature *signature, struct hash digest,

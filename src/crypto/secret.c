@@ -49,6 +49,16 @@ void secret_close(struct secret *secret)
     guarded_free(secret);
 }
 
+static void close_deferred(void *secret)
+{
+    secret_close(secret);
+}
+
+void secret_close_with(struct arena *arena, struct secret *secret)
+{
+    arena_defer(arena, close_deferred, secret);
+}
+
 /* A pipe or a terminal may keep us waiting for ever, while the stop signals are blocked. */
 static enum status wait_for_input(int fd, struct error *error)
 {

@@ -17,6 +17,7 @@ MUST_USE enum status secret_open_input(struct secret **out, struct error *error)
  * Ctrl-C is ERR_STOPPED, and an empty answer is refused. */
 MUST_USE enum status secret_open_prompt(const char *prompt, struct secret **out, struct error *error);
 struct bytes secret_bytes(const struct secret *secret);
-void secret_close(struct secret *secret); /* NULL is allowed */
+void secret_close(struct secret *secret);                           /* NULL is allowed */
+void secret_close_with(struct arena *arena, struct secret *secret); /* leaves that to the arena */
 
 #endif

@@ -79,7 +79,9 @@ static enum status deploy(struct deployer *deployer, struct arena *arena, struct
 
     deployer->next.data = creation;
 
-    struct attempt attempt = attempt_sign(arena, &deployer->next, deployer->key);
+    struct signer signer = signer_of_key(deployer->key);
+    struct attempt attempt = {0};
+    TRY(attempt_sign(arena, &deployer->next, &signer, &attempt, error));
     *out = transaction_created_address(arena, deployer->address, deployer->next.nonce);
     deployer->sent[deployer->next.nonce++] = attempt.hash;
     return rpc_call(deployer->chain, arena, "eth_sendRawTransaction",
@@ -143,11 +145,6 @@ enum status anvil_find_missing(struct rpc chain, struct arena *arena, struct net
     return OK;
 }
 
-static void close_key(void *key)
-{
-    key_close(key);
-}
-
 enum status anvil_deploy(struct rpc chain, struct arena *arena, struct world *world, struct error *error)
 {
     struct key *key = key_open_random();
@@ -155,7 +152,7 @@ enum status anvil_deploy(struct rpc chain, struct arena *arena, struct world *wo
     struct block latest;
     struct fees fees;
 
-    arena_defer(arena, close_key, key);
+    key_close_with(arena, key);
     TRY(top_up_gas(chain, arena, deployer.address, error));
     TRY(eth_block(chain, arena, BLOCK_LATEST, &latest, error));
     TRY(eth_fees(chain, arena, &fees, error));

@@ -13,6 +13,7 @@
 #include "dev/anvil.h"
 #include "dev/children.h"
 #include "dev/demo.h"
+#include "dev/keys.h"
 #include "dev/models.h"
 #include "dev/players.h"
 #include "dev/shops.h"
@@ -25,6 +26,8 @@ enum {
     NODE_PORT,
     WALLET_PORT,
     KERNEL_PORT,
+    LINK_PORT,
+    COSIGNER_PORT,
     ACCOUNTS_PORT = 8,
     FIRST_SHOP_PORT = 11,
     PAGES_PORT = FIRST_SHOP_PORT + SPECIALIST_COUNT
@@ -66,8 +69,9 @@ static const char *url_of(const struct dev *dev, int offset)
 /* A folder that has never been ours may be a project's, where files of these names must not be written over. */
 static enum status claim_folder(struct arena *arena, const char *folder, struct error *error)
 {
-    static const char *const ours[] = {ANNOUNCEMENT_FILE, "network.json", "world.json", "chain.json", "config",
-                                       "brains",          "logs",         "wallet",     "state",      "evidence"};
+    static const char *const ours[] = {ANNOUNCEMENT_FILE, "network.json", "world.json", "chain.json",
+                                       "config",          "brains",       "logs",       "wallet",
+                                       "state",           "evidence",     "cosigner"};
     const char *lock = path_join(arena, folder, LOCK_FILE);
 
     if (!text_is_valid(bytes_from_text(folder)))
@@ -177,14 +181,17 @@ static enum status await_service(struct dev *dev, const char *name, int offset, 
     return children_wait_ready(&dev->children, dev->chain.http, &probe, error);
 }
 
-static enum status start_wallet(struct dev *dev, struct error *error)
+/* Or its co-signer. */
+static enum status start_wallet(struct dev *dev, const char *name, int offset, struct error *error)
 {
-    const char *config = dev_config_path(dev->arena, dev->world.folder, "owner");
-    const char *listen = listen_address(dev, WALLET_PORT);
+    bool is_wallet = offset == WALLET_PORT;
+    const char *config = dev_config_path(dev->arena, dev->world.folder, is_wallet ? "owner" : name);
 
-    TRY(children_start(&dev->children, "wallet",
-                       KEYS(dev->executable, "--config", config, "--listen", listen, "wallet", "serve"), false, error));
-    return await_service(dev, "wallet", WALLET_PORT, error);
+    TRY(children_start(&dev->children, name,
+                       KEYS(dev->executable, "--config", config, "--listen", listen_address(dev, offset), name,
+                            is_wallet ? "serve" : NULL),
+                       false, error));
+    return await_service(dev, name, offset, error);
 }
 
 static enum status start_kernel(struct dev *dev, struct error *error)
@@ -258,13 +265,17 @@ static enum status start(struct dev *dev, struct error *error)
     world->network.poll_ms = POLL_MS;
     TRY(children_wait_for_earlier(&dev->children, error));
     TRY(check_ports(dev, error));
-    TRY(players_make_keys(arena, world, error));
+    world->cosigner_url = url_of(dev, COSIGNER_PORT);
+    world->link_address = listen_address(dev, LINK_PORT);
+    TRY(keys_provide(world, dev->settings->threshold, world->link_address, error));
     if (dev->settings->chain_url == NULL)
         TRY(start_anvil(dev, error));
     TRY(prepare_contracts(dev, error));
     TRY(players_write_network(arena, world, error));
     TRY(start_kernel(dev, error));
-    TRY(start_wallet(dev, error));
+    TRY(start_wallet(dev, "wallet", WALLET_PORT, error));
+    if (world->is_split)
+        TRY(start_wallet(dev, "cosigner", COSIGNER_PORT, error));
     TRY(players_enrol(dev->chain, arena, world, error));
     TRY(meet_kernel(dev, error));
     TRY(players_write_configs(arena, world, dev->settings->agents, error));

@@ -10,48 +10,16 @@
 #include "codec/times.h"
 #include "dev/anvil.h"
 #include "dev/dev.h"
+#include "dev/keys.h"
 #include "wallet/client.h"
 #include "wallet/keyring.h"
 
-#define PASSPHRASE_FILE "wallet/passphrase"
 #define VAULT_FUNDS "10"
 #define USER_FUNDS "110" /* with those */
 
 const char *dev_config_path(struct arena *arena, const char *folder, const char *name)
 {
     return text_format(arena, "%s/config/%s.json", folder, name);
-}
-
-static enum status make_key(struct arena *arena, const char *folder, const struct secret *passphrase,
-                            struct player *player, struct error *error)
-{
-    struct key *key;
-
-    if (!keyring_has(arena, folder, player->name))
-        return keyring_add(arena, folder, player->name, passphrase, KEYSTORE_LIGHT, &player->address, error);
-    TRY(keyring_unlock(arena, folder, player->name, passphrase, &key, error));
-    player->address = address_from_public_key(key_public(key));
-    key_close(key);
-    return OK;
-}
-
-enum status players_make_keys(struct arena *arena, struct world *world, struct error *error)
-{
-    const char *folder = world_path(arena, world, "wallet");
-    const char *path = world_path(arena, world, PASSPHRASE_FILE);
-    struct secret *passphrase;
-    enum status status = OK;
-
-    TRY(folder_create(folder, error));
-    if (!file_exists(path))
-        TRY(file_write_new(path, bytes_from_text(text_format(arena, "%s\n", hash_format(hash_random()).text)), error));
-    TRY(secret_open_file(path, &passphrase, error));
-    for (size_t i = 0; status == OK && i < PLAYER_COUNT; i++) {
-        if (world->players[i].pact_token == NULL)
-            status = make_key(arena, folder, passphrase, &world->players[i], error);
-    }
-    secret_close(passphrase);
-    return status;
 }
 
 static json_t *path_json(struct arena *arena, const struct world *world, const char *name)
@@ -77,6 +45,14 @@ static json_t *service_config(struct arena *arena, const struct world *world)
     return config;
 }
 
+static json_t *cosigner_config(struct arena *arena, const struct world *world)
+{
+    return json_make(arena, "{sO sO sO ss ss}", "network", path_json(arena, world, "network.json"), "wallet_dir",
+                     path_json(arena, world, "cosigner"), "passphrase_file",
+                     path_json(arena, world, "cosigner/" PASSPHRASE_FILE), "wallet_url", world->cosigner_url, "link_to",
+                     world->link_address);
+}
+
 enum status players_write_network(struct arena *arena, const struct world *world, struct error *error)
 {
     json_t *guest = json_make(arena, "{sO}", "network", path_json(arena, world, "network.json"));
@@ -84,15 +60,19 @@ enum status players_write_network(struct arena *arena, const struct world *world
 
     json_put(owner, "wallet_dir", path_json(arena, world, "wallet"));
     json_put(owner, "evidence_dir", path_json(arena, world, "evidence"));
-    json_put(owner, "passphrase_file", path_json(arena, world, PASSPHRASE_FILE));
+    json_put(owner, "passphrase_file", path_json(arena, world, "wallet/" PASSPHRASE_FILE));
+    json_put(owner, "link_listen", json_make(arena, "s", world->link_address));
     TRY(json_write_file(world_path(arena, world, "network.json"), network_to_json(arena, &world->network), error));
     TRY(folder_create(world_path(arena, world, "config"), error));
     TRY(json_write_file(dev_config_path(arena, world->folder, "guest"), guest, error));
+    if (world->is_split)
+        TRY(json_write_file(dev_config_path(arena, world->folder, "cosigner"), cosigner_config(arena, world), error));
     return json_write_file(dev_config_path(arena, world->folder, "owner"), owner, error);
 }
 
-static enum status issue_pact(struct wallet_client owner, struct arena *arena, struct player *player,
-                              struct error *error)
+/* A co-signer, if it has a token, is given the same one. */
+static enum status issue_pact(struct wallet_client owner, struct wallet_client cosigner, struct arena *arena,
+                              struct player *player, struct error *error)
 {
     json_t *pact;
     json_t *issued;
@@ -102,6 +82,8 @@ static enum status issue_pact(struct wallet_client owner, struct arena *arena, s
     json_put(pact, "name", json_make(arena, "s", player->name));
     json_put(pact, "account", json_make(arena, "s", player->name));
     json_put(pact, "expires_in", json_make(arena, "s", "3650d"));
+    if (cosigner.token != NULL)
+        TRY(wallet_client_request(cosigner, arena, "POST", "/pacts", pact, &issued, error));
     TRY(wallet_client_request(owner, arena, "POST", "/pacts", pact, &issued, error));
     return field_text(field_get(field_root(arena, issued, ""), "token"), &player->pact_token, error);
 }
@@ -133,7 +115,11 @@ static enum status fund_vault(struct rpc chain, struct arena *arena, const struc
 enum status players_enrol(struct rpc chain, struct arena *arena, struct world *world, struct error *error)
 {
     struct wallet_client owner = {.http = chain.http, .url = world->wallet_url};
+    struct wallet_client cosigner = {.http = chain.http, .url = world->cosigner_url};
     struct hash mints[PLAYER_COUNT] = {0};
+
+    if (world->is_split)
+        TRY(keyring_read_owner_token(arena, world_path(arena, world, "cosigner"), &cosigner.token, error));
 
     TRY(keyring_read_owner_token(arena, world_path(arena, world, "wallet"), &owner.token, error));
     for (size_t i = 0; i < PLAYER_COUNT; i++) {
@@ -146,7 +132,7 @@ enum status players_enrol(struct rpc chain, struct arena *arena, struct world *w
         if (world->players[i].pact_token == NULL) {
             if (world->players[i].role == ROLE_USER)
                 TRY(fund_vault(chain, arena, world, &world->players[i], error));
-            TRY(issue_pact(owner, arena, &world->players[i], error));
+            TRY(issue_pact(owner, cosigner, arena, &world->players[i], error));
             TRY(world_save(arena, world, error));
         }
     }
@@ -264,6 +250,8 @@ json_t *players_announcement(struct arena *arena, const struct world *world)
         json_put(json, "pages_url", json_make(arena, "s", world->pages_url));
     json_put(json, "network", path_json(arena, world, "network.json"));
     json_put(json, "owner_config", json_make(arena, "s", dev_config_path(arena, world->folder, "owner")));
+    if (world->is_split)
+        json_put(json, "cosigner_config", json_make(arena, "s", dev_config_path(arena, world->folder, "cosigner")));
     json_put(json, "agents", agents);
     return json;
 }

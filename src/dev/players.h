@@ -1,4 +1,4 @@
-/* The local chain's accounts: their keys, funds, Pacts and configs. Each step does only what is still missing. */
+/* The local chain's accounts: their funds, Pacts and configs. Each step does only what is still missing. */
 #ifndef TALLYROD_DEV_PLAYERS_H
 #define TALLYROD_DEV_PLAYERS_H
 
@@ -8,7 +8,6 @@
 /* What the example providers demand, and the demo's second job does not give. */
 enum { EXAMPLE_DELIVERY_WINDOW_S_MIN = 30 };
 
-MUST_USE enum status players_make_keys(struct arena *arena, struct world *world, struct error *error);
 /* The network file, and the configs of the owner and of a guest, which need no Pact. */
 MUST_USE enum status players_write_network(struct arena *arena, const struct world *world, struct error *error);
 /* The wallet must be serving. */

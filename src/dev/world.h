@@ -39,6 +39,9 @@ enum { PLAYER_COUNT = 19 };
 struct world {
     const char *folder;
     const char *wallet_url;
+    bool is_split; /* then a co-signer serves its owner at the first of these, and calls the wallet at the second */
+    const char *cosigner_url;
+    const char *link_address;
     const char *accounts_url;
     const char *pages_url; /* or NULL, with no specialists */
     const char *node_token;

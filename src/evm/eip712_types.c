@@ -106,7 +106,7 @@ static enum status read_struct(const struct eip712_types *types, struct field me
     return OK;
 }
 
-static json_t *infer_domain_members(struct field domain)
+json_t *eip712_domain_type(struct field domain)
 {
     static const struct {
         const char *name;
@@ -148,7 +148,7 @@ enum status eip712_types_read(struct field types, struct field domain, struct ei
     TRY(field_object(types, NULL, error));
     if (!field_present(field_get(types, EIP712_DOMAIN_TYPE))) {
         types.value = json_keep(types.arena, json_copy(types.value));
-        json_put(types.value, EIP712_DOMAIN_TYPE, infer_domain_members(domain));
+        json_put(types.value, EIP712_DOMAIN_TYPE, eip712_domain_type(domain));
     }
     TRY(read_names(types, out, error));
     for (size_t i = 0; i < out->count; i++)

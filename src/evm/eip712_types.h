@@ -40,5 +40,7 @@ const struct eip712_struct *eip712_types_find(const struct eip712_types *types, 
 /* The standard's encodeType. */
 const char *eip712_types_encode(struct arena *arena, const struct eip712_types *types,
                                 const struct eip712_struct *primary);
+/* The members of EIP712Domain, for `types` that leave it out. */
+json_t *eip712_domain_type(struct field domain);
 
 #endif

@@ -12,12 +12,25 @@
 #include "evm/eip712_types.h"
 #include "evm/field.h"
 
+#define EIP191_PREFIX "\031Ethereum Signed Message:\n%zu"
+
+static const uint8_t EIP712_PREFIX[] = {0x19, 0x01};
+
+struct bytes eip191_preimage(struct arena *arena, struct bytes message)
+{
+    struct buffer preimage = {.arena = arena};
+
+    buffer_format(&preimage, EIP191_PREFIX, message.length);
+    buffer_append(&preimage, message);
+    return buffer_bytes(&preimage);
+}
+
 struct hash eip191_digest(struct bytes message)
 {
     struct keccak state = {0};
     char prefix[64];
 
-    (void)snprintf(prefix, sizeof prefix, "%cEthereum Signed Message:\n%zu", 0x19, message.length);
+    (void)snprintf(prefix, sizeof prefix, EIP191_PREFIX, message.length);
     keccak_update(&state, bytes_from_text(prefix));
     keccak_update(&state, message);
     return keccak_finish(&state);
@@ -173,10 +186,9 @@ static enum status find_primary(const struct eip712_types *types, struct field f
 
 struct hash eip712_digest(struct hash domain_separator, struct hash message)
 {
-    static const uint8_t prefix[] = {0x19, 0x01};
     struct keccak state = {0};
 
-    keccak_update(&state, BYTES_OF(prefix));
+    keccak_update(&state, BYTES_OF(EIP712_PREFIX));
     keccak_update(&state, BYTES_OF(domain_separator.bytes));
     keccak_update(&state, BYTES_OF(message.bytes));
     return keccak_finish(&state);
@@ -187,15 +199,24 @@ enum status eip712_hash(struct field typed_data, struct eip712 *out, struct erro
     struct field domain = field_get(typed_data, "domain");
     const struct eip712_struct *primary;
     struct eip712_types types;
-    struct hash message_hash;
 
     TRY(field_object(typed_data, NULL, error));
     TRY(eip712_types_read(field_get(typed_data, "types"), domain, &types, error));
     TRY(find_primary(&types, field_get(typed_data, "primaryType"), &primary, error));
     TRY(hash_struct(eip712_types_find(&types, EIP712_DOMAIN_TYPE), domain, &out->domain_separator, error));
-    TRY(hash_struct(primary, field_get(typed_data, "message"), &message_hash, error));
+    TRY(hash_struct(primary, field_get(typed_data, "message"), &out->message, error));
 
-    out->digest = eip712_digest(out->domain_separator, message_hash);
+    out->digest = eip712_digest(out->domain_separator, out->message);
     out->encoded_type = eip712_types_encode(typed_data.arena, &types, primary);
     return OK;
+}
+
+struct bytes eip712_preimage(struct arena *arena, const struct eip712 *hashed)
+{
+    struct buffer preimage = {.arena = arena};
+
+    buffer_append(&preimage, BYTES_OF(EIP712_PREFIX));
+    buffer_append(&preimage, BYTES_OF(hashed->domain_separator.bytes));
+    buffer_append(&preimage, BYTES_OF(hashed->message.bytes));
+    return buffer_bytes(&preimage);
 }

@@ -7,6 +7,7 @@
 
 /* personal_sign. */
 struct hash eip191_digest(struct bytes message);
+struct bytes eip191_preimage(struct arena *arena, struct bytes message);
 
 /* What is signed, from the two hashes of typed data. */
 struct hash eip712_digest(struct hash domain_separator, struct hash message);
@@ -17,6 +18,7 @@ enum { EIP712_TYPES_MAX = 64, EIP712_MEMBERS_MAX = 64, EIP712_TYPE_BYTES_MAX = 2
 struct eip712 {
     struct hash digest;
     struct hash domain_separator;
+    struct hash message;
     /* The primary type with those it uses, as encodeType gives it: "Mail(Person from,…)Person(…)". With the
      * separator, it says exactly which contract would accept the signature, and as what. */
     const char *encoded_type;
@@ -28,5 +30,6 @@ struct eip712 {
  * out of range, a key of the message or domain that its type does not name (and which would go unsigned), or a type
  * or member whose name is no identifier, is ERR_INPUT. Time and memory stay in proportion to the input. */
 MUST_USE enum status eip712_hash(struct field typed_data, struct eip712 *out, struct error *error);
+struct bytes eip712_preimage(struct arena *arena, const struct eip712 *hashed);
 
 #endif

@@ -1,5 +1,7 @@
 #include "evm/transaction.h"
 
+#include <string.h>
+
 #include "crypto/keccak.h"
 #include "evm/rlp.h"
 
@@ -37,11 +39,17 @@ static struct bytes envelope(const struct buffer *fields)
     return buffer_bytes(&out);
 }
 
-struct hash transaction_digest(struct arena *arena, const struct transaction *transaction)
+bool transaction_is_blank(const struct transaction *transaction, struct address sender)
+{
+    return transaction->gas == PLAIN_TRANSFER_GAS && address_equal(transaction->to, sender) &&
+           u256_is_zero(transaction->value) && transaction->data.length == 0;
+}
+
+struct bytes transaction_preimage(struct arena *arena, const struct transaction *transaction)
 {
     struct buffer fields = unsigned_fields(arena, transaction);
 
-    return keccak256(envelope(&fields));
+    return envelope(&fields);
 }
 
 struct bytes transaction_encode(struct arena *arena, const struct transaction *transaction,
@@ -53,6 +61,32 @@ struct bytes transaction_encode(struct arena *arena, const struct transaction *t
     rlp_append_integer(&fields, u256_from_bytes(BYTES_OF(signature->r)));
     rlp_append_integer(&fields, u256_from_bytes(BYTES_OF(signature->s)));
     return envelope(&fields);
+}
+
+/* r and s end it, each after a byte for its length. Encoding it again proves a guess at those lengths. */
+bool transaction_read_signature(struct arena *arena, const struct transaction *transaction, struct bytes raw,
+                                struct signature *out)
+{
+    enum { WORD = sizeof out->r, TAG = 0x80 };
+
+    for (size_t s_length = WORD; s_length > 0; s_length--) {
+        for (size_t r_length = WORD; r_length > 0; r_length--) {
+            if (raw.length < r_length + s_length + 3)
+                continue;
+
+            const uint8_t *s = raw.data + raw.length - s_length;
+            const uint8_t *r = s - 1 - r_length;
+
+            if (s[-1] != TAG + s_length || r[-1] != TAG + r_length)
+                continue;
+            *out = (struct signature){.parity = r[-2] == 1};
+            memcpy(out->r + WORD - r_length, r, r_length);
+            memcpy(out->s + WORD - s_length, s, s_length);
+            if (bytes_equal(raw, transaction_encode(arena, transaction, out)))
+                return true;
+        }
+    }
+    return false;
 }
 
 struct address transaction_created_address(struct arena *arena, struct address sender, int64_t nonce)

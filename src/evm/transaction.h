@@ -17,11 +17,18 @@ struct transaction {
     struct bytes data;
 };
 
-/* What the sender signs. */
-struct hash transaction_digest(struct arena *arena, const struct transaction *transaction);
+enum { PLAIN_TRANSFER_GAS = 21000 };
+
+/* Whether it does nothing but use up a nonce of `sender`. */
+bool transaction_is_blank(const struct transaction *transaction, struct address sender);
+/* The sender signs its Keccak-256. */
+struct bytes transaction_preimage(struct arena *arena, const struct transaction *transaction);
 /* What eth_sendRawTransaction takes. Its Keccak-256 is the transaction's hash. */
 struct bytes transaction_encode(struct arena *arena, const struct transaction *transaction,
                                 const struct signature *signature);
+/* The reverse: false unless `raw` is that very transaction, with some signature. */
+MUST_USE bool transaction_read_signature(struct arena *arena, const struct transaction *transaction, struct bytes raw,
+                                         struct signature *out);
 /* The address of the contract that `sender` creates with that nonce. */
 struct address transaction_created_address(struct arena *arena, struct address sender, int64_t nonce);
 

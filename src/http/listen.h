@@ -1,4 +1,4 @@
-/* The listening socket, for this folder alone. */
+/* A listening socket, which does not block. */
 #ifndef TALLYROD_HTTP_LISTEN_H
 #define TALLYROD_HTTP_LISTEN_H
 

@@ -140,8 +140,9 @@ static enum status broadcast(struct run *run, struct arena *arena, struct launch
     transaction.max_fee_per_gas = u256_from_u64((uint64_t)fee);
     transaction.max_priority_fee_per_gas = u256_from_u64((uint64_t)tip);
 
-    struct attempt attempt = attempt_sign(arena, &transaction, deployment->key);
+    struct attempt attempt = {.transaction = transaction};
     TRY(eth_check_gas(deployment->chain, arena, run->deployer, attempt_gas_cost(&attempt), error));
+    TRY(attempt_sign(arena, &transaction, &deployment->signer, &attempt, error));
     TRY(note(run, launch, attempt.hash, tip, fee, error));
     log_progress("Deploying the %s, in transaction %s.", launch->name, hash_format(attempt.hash).text);
 
@@ -286,7 +287,7 @@ static enum status deploy_all(struct run *run, struct arena *arena, struct error
 enum status deploy_contracts(const struct deployment *deployment, struct arena *arena, struct network *network,
                              struct error *error)
 {
-    struct run run = {deployment, network, address_from_public_key(key_public(deployment->key)), NULL, 0, 0};
+    struct run run = {deployment, network, deployment->signer.address, NULL, 0, 0};
 
     TRY(open_record(&run, arena, error));
     TRY(deploy_all(&run, arena, error));

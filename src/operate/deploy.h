@@ -7,11 +7,11 @@
 
 #include "chain/contracts.h"
 #include "chain/rpc.h"
-#include "crypto/key.h"
+#include "chain/signer.h"
 
 struct deployment {
     struct rpc chain;
-    const struct key *key;
+    struct signer signer;
     struct charter charter;
     struct amount fee_ceiling;
     const char *record_path;

@@ -3,8 +3,7 @@
 #ifndef TALLYROD_WALLET_ADMIT_H
 #define TALLYROD_WALLET_ADMIT_H
 
-#include "wallet/ask.h"
-#include "wallet/wallet.h"
+#include "wallet/admission.h"
 
 /* Gives the signature, or the hash of a transaction that has been recorded and offered to the chain. A held request is
  * ERR_PENDING. `out_revert` is as for sender_prepare. */
@@ -20,11 +19,5 @@ MUST_USE enum status admit_check(struct wallet *wallet, struct grant *grant, str
  * hear "denied" of money that has left. */
 MUST_USE enum status admit_recall(struct wallet *wallet, struct arena *arena, const struct grant *grant,
                                   const struct ask *ask, const char **out_hash, struct error *error);
-
-enum { DENIALS_RECORDED_MAX = 1000 }; /* of one Pact in one day */
-
-/* Puts a denial in the audit log. `ask` is NULL for a request that was denied before it could be read. */
-void admit_record_denial(struct wallet *wallet, struct arena *arena, const struct grant *grant, const struct ask *ask,
-                         const struct error *denial);
 
 #endif

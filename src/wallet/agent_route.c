@@ -58,7 +58,7 @@ static enum status sign_or_send(struct call *call, struct error *error)
     if (status == OK)
         status = admit(call->wallet, call->arena, call->grant, &ask, &result, &revert, error);
     if (status == ERR_DENIED)
-        admit_record_denial(call->wallet, call->arena, call->grant, was_read ? &ask : NULL, error);
+        admission_record_denial(call->wallet, call->arena, call->grant, was_read ? &ask : NULL, error);
     if (revert != NULL) {
         json_put(call->reply, "error", revert);
         return OK;
@@ -128,6 +128,21 @@ static enum status check(struct call *call, struct error *error)
     return OK;
 }
 
+static enum status channel_signer(struct call *call, struct error *error)
+{
+    struct account *account;
+    struct hash salt;
+
+    TRY(field_hash(field_at(call->parameters, 0), &salt, error));
+    TRY(wallet_find_account(call->wallet, call->grant, &account, error));
+    if (account->share != NULL)
+        return answer_text(call, address_format(address_from_public_key(
+                                                    key_public(share_channel_key(call->arena, account->share, salt))))
+                                     .text);
+    json_put(call->reply, "result", json_null());
+    return OK;
+}
+
 static enum status pass_to_chain(struct call *call, struct error *error)
 {
     /* A reply can be large, and a batch has many: keep only what is passed on. */
@@ -182,6 +197,7 @@ static const struct method {
     {"eth_requestAccounts", accounts, false},
     {"tallyrod_getPact", get_pact, true},
     {"tallyrod_check", check, true},
+    {"tallyrod_channelSigner", channel_signer, true},
     {"tallyrod_getRequest", get_request, true},
     {"tallyrod_collect", collect, true},
     {"eth_getTransactionByHash", look_up, true},

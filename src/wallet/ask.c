@@ -86,17 +86,23 @@ static enum status read_transaction(const struct network *network, const struct 
     return OK;
 }
 
+static enum status find_typed_data(struct field parameters, struct field *out, struct error *error)
+{
+    *out = field_root(parameters.arena, field_at(parameters, 1).value, "params[1]");
+    if (json_is_string(out->value))
+        TRY_IN(json_parse(parameters.arena, bytes_from_text(json_string_value(out->value)), &out->value, error), error,
+               "params[1]");
+    return OK;
+}
+
 static enum status read_typed_data(const struct network *network, const struct grant *grant, struct field parameters,
                                    struct ask *out, struct error *error)
 {
-    json_t *typed_data = field_at(parameters, 1).value;
+    struct field typed_data;
 
     TRY(check_account(grant, field_at(parameters, 0), error));
-    if (json_is_string(typed_data))
-        TRY_IN(json_parse(parameters.arena, bytes_from_text(json_string_value(typed_data)), &typed_data, error), error,
-               "params[1]");
-    return intent_from_typed_data(network, grant->account, field_root(parameters.arena, typed_data, "params[1]"),
-                                  &out->intent, &out->key.contents, error);
+    TRY(find_typed_data(parameters, &typed_data, error));
+    return intent_from_typed_data(network, grant->account, typed_data, &out->intent, &out->key.contents, error);
 }
 
 static enum status read_text(const struct network *network, const struct grant *grant, struct field parameters,
@@ -144,4 +150,21 @@ enum status ask_read(const struct network *network, const struct grant *grant, c
     if (known == NULL)
         return FAIL(error, ERR_INPUT, "METHOD_NOT_ALLOWED", "%s is not a request to sign or send", method);
     return known->read(network, grant, parameters, out, error);
+}
+
+enum status ask_read_signing(const char *method, struct field parameters, struct signing *out, struct error *error)
+{
+    const struct method *known = find_method(method);
+    struct field typed_data;
+    struct bytes text;
+
+    if (known == NULL || known->read == read_transaction)
+        return FAIL(error, ERR_INPUT, "METHOD_NOT_ALLOWED", "%s is not a request to sign a message", method);
+    if (known->read == read_typed_data) {
+        TRY(find_typed_data(parameters, &typed_data, error));
+        return signing_of_typed_data(typed_data, out, error);
+    }
+    TRY(field_hex(field_at(parameters, 0), &text, error));
+    *out = signing_of_text(parameters.arena, text);
+    return OK;
 }

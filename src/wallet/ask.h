@@ -2,6 +2,7 @@
 #ifndef TALLYROD_WALLET_ASK_H
 #define TALLYROD_WALLET_ASK_H
 
+#include "chain/signer.h"
 #include "wallet/ledger.h"
 
 struct ask {
@@ -19,5 +20,8 @@ bool ask_knows_method(const char *method);
 
 MUST_USE enum status ask_read(const struct network *network, const struct grant *grant, const char *method,
                               struct field parameters, const char *request_id, struct ask *out, struct error *error);
+/* The message of a request that is no transaction, as a signer takes it. */
+MUST_USE enum status ask_read_signing(const char *method, struct field parameters, struct signing *out,
+                                      struct error *error);
 
 #endif

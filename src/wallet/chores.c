@@ -16,14 +16,16 @@
 /* Longer than Ethereum takes to finalise a block. After that, only the account's next transaction looks back. */
 enum { LOOK_BACK_MS = 20 * 60 * 1000, DAY_S = 24 * 3600 };
 
-static enum status tend_account(struct account *account, struct error *error)
+static enum status tend_account(const struct wallet *wallet, struct account *account, struct error *error)
 {
     struct arena scratch = {0};
 
     pthread_mutex_lock(&account->sending);
     account->streak = (struct sender_streak){0};
     enum status status =
-        sender_tend(&account->sender, &scratch, clock_monotonic_ms() - account->sent_ms < LOOK_BACK_MS, error);
+        wallet->cosigned_tend != NULL
+            ? wallet->cosigned_tend(&account->sender, &scratch, error)
+            : sender_tend(&account->sender, &scratch, clock_monotonic_ms() - account->sent_ms < LOOK_BACK_MS, error);
     pthread_mutex_unlock(&account->sending);
     arena_reset(&scratch);
     return status;
@@ -43,7 +45,7 @@ enum status chores_follow_chain(struct wallet *wallet, struct arena *arena, stru
         TRY(eth_block(wallet->chain, arena, confirmed.number > confirmations ? confirmed.number - confirmations : 0,
                       &confirmed, error));
     for (size_t i = 0; i < wallet->account_count; i++) {
-        if (tend_account(&wallet->accounts[i], &failure) != OK && tended == OK) {
+        if (tend_account(wallet, &wallet->accounts[i], &failure) != OK && tended == OK) {
             tended = failure.status;
             first_failure = failure;
         }

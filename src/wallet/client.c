@@ -6,7 +6,8 @@
 #include "codec/json.h"
 #include "wallet/holds.h"
 
-/* The wallet may itself be waiting for a slow chain. */
+enum { COSIGNER_POLL_MS = 5000 };
+/* The wallet may itself be waiting for a slow chain, or signer. */
 enum { TIMEOUT_MS = 60000, AWAIT_POLL_MS = 500, LEAVE_KEPT_MS = 1000, RENEWING_MS = 200, USUAL_CALL_GAS = 150000 };
 
 #define SERVICE "the wallet"
@@ -54,6 +55,18 @@ enum status wallet_client_sign(struct wallet_client wallet, struct arena *arena,
     TRY(rpc_call(rpc, arena, "eth_signTypedData_v4", json_make(arena, "[sO]", address_format(from).text, typed_data),
                  &result, error));
     return rpc_blame(rpc, field_hex(result, out, error), error);
+}
+
+enum status wallet_client_channel_signer(struct wallet_client wallet, struct arena *arena, struct hash salt,
+                                         struct address *out, struct error *error)
+{
+    struct rpc rpc = rpc_of(wallet, arena);
+    struct field result;
+
+    *out = (struct address){0};
+    TRY(rpc_call(rpc, arena, "tallyrod_channelSigner", json_make(arena, "[s]", hash_format(salt).text), &result,
+                 error));
+    return field_present(result) ? rpc_blame(rpc, field_address(result, out, error), error) : OK;
 }
 
 static enum status dry_run(struct wallet_client wallet, struct arena *arena, const char *method, json_t *parameters,
@@ -203,6 +216,8 @@ enum status wallet_client_request_is(struct wallet_client wallet, struct arena *
 
 enum status wallet_client_await(struct wallet_client wallet, const char *held_id, struct error *error)
 {
+    if (held_id[0] == '\0')
+        return stop_or_sleep(COSIGNER_POLL_MS, error);
     for (bool is_pending = true; is_pending;) {
         struct arena scratch = {0};
 

@@ -20,7 +20,11 @@ MUST_USE enum status wallet_client_send(struct wallet_client wallet, struct aren
                                         struct error *error);
 MUST_USE enum status wallet_client_sign(struct wallet_client wallet, struct arena *arena, struct address from,
                                         json_t *typed_data, struct bytes *out, struct error *error);
-/* Dry runs of those two. A denial is ERR_DENIED. What would be held is OK, and so is anything of the owner's. */
+/* The authorised signer to name in a channel that is opened with that salt; zero if the account is quick enough. */
+MUST_USE enum status wallet_client_channel_signer(struct wallet_client wallet, struct arena *arena, struct hash salt,
+                                                  struct address *out, struct error *error);
+/* Dry runs of sending and signing. A denial is ERR_DENIED. What would be held is OK, and so is anything of the owner's.
+ */
 MUST_USE enum status wallet_client_check_send(struct wallet_client wallet, struct arena *arena, struct address from,
                                               struct contract_call call, struct error *error);
 MUST_USE enum status wallet_client_check_sign(struct wallet_client wallet, struct arena *arena, struct address from,
@@ -62,7 +66,8 @@ MUST_USE enum status wallet_client_check_budget(struct wallet_client wallet, str
 /* Whether a held request is in this state, one of those in holds.h. */
 MUST_USE enum status wallet_client_request_is(struct wallet_client wallet, struct arena *arena, const char *held_id,
                                               const char *state, bool *out, struct error *error);
-/* Returns once a held request is no longer pending. Sending it again then shows which way it went. */
+/* Returns once a held request is no longer pending. Sending it again then shows which way it went. One that a co-signer
+ * holds has an empty id, and is only given a moment. */
 MUST_USE enum status wallet_client_await(struct wallet_client wallet, const char *held_id, struct error *error);
 
 /* One of the REST routes. `body` may be NULL. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "chain/channel.h"
 #include "codec/json.h"
+#include "db/column.h"
 #include "wallet/reclaim.h"
 
 enum { DEPOSITS_PER_ROUND = 50 };
@@ -120,7 +121,29 @@ enum status deposits_note(struct books books, const struct grant *grant, const s
         if (!amount_add(deposit.amount, intent->amount, &deposit.amount))
             return FAIL(error, ERR_DENIED, "BUDGET_EXCEEDED", "this amount is over any budget");
     }
-    return save(books, &deposit, error);
+    TRY(save(books, &deposit, error));
+    if (intent->channel.step != CHANNEL_STEP_OPEN)
+        return OK;
+    return books_run(books,
+                     SQL("UPDATE deposits SET salt = $2, signer = $3 WHERE channel = $1", db_hash(&deposit.channel),
+                         db_hash(&intent->channel.salt), db_address(&intent->channel.signer)),
+                     error);
+}
+
+enum status deposits_read_signer(struct ledger ledger, struct arena *arena, struct hash channel, struct hash *out_salt,
+                                 struct address *out_signer, struct error *error)
+{
+    struct db_rows rows;
+
+    *out_salt = (struct hash){0};
+    *out_signer = (struct address){0};
+    TRY(db_read(ledger.db, arena,
+                SQL("SELECT salt, signer FROM deposits WHERE channel = $1 AND signer IS NOT NULL", db_hash(&channel)),
+                &rows, error));
+    if (rows.count == 0)
+        return OK;
+    TRY(db_read_hash(rows.at[0][0], out_salt, error));
+    return db_read_address(rows.at[0][1], out_signer, error);
 }
 
 enum status deposits_settle(struct books books, const char *pact_id, const struct intent *intent, enum fate fate,

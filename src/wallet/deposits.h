@@ -25,5 +25,8 @@ MUST_USE enum status deposits_review(struct ledger ledger, struct arena *arena, 
                                      const struct block *confirmed, struct error *error);
 /* A Pact's channels that have not been seen to end, each with its `id`, `payee` and `deposit`. */
 MUST_USE enum status deposits_list(struct books books, const char *pact_id, json_t **out, struct error *error);
+/* The signer is zero if it has none of its own, or is not one of ours. */
+MUST_USE enum status deposits_read_signer(struct ledger ledger, struct arena *arena, struct hash channel,
+                                          struct hash *out_salt, struct address *out_signer, struct error *error);
 
 #endif

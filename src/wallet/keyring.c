@@ -8,12 +8,13 @@
 #include "codec/field.h"
 #include "codec/hex.h"
 #include "codec/json.h"
+#include "crypto/seal.h"
 
 enum { NAME_BYTES_MAX = 40, OWNER_TOKEN_BYTES_MIN = 32 };
 
 #define KEY_SUFFIX ".json"
 
-static const char *key_path(struct arena *arena, const char *folder, const char *name)
+const char *keyring_path(struct arena *arena, const char *folder, const char *name)
 {
     return text_format(arena, "%s/keys/%s" KEY_SUFFIX, folder, name);
 }
@@ -23,9 +24,14 @@ const char *keyring_owner_token_path(struct arena *arena, const char *folder)
     return path_join(arena, folder, "owner-token");
 }
 
+const char *keyring_identity_path(struct arena *arena, const char *folder)
+{
+    return path_join(arena, folder, "identity.json");
+}
+
 bool keyring_has(struct arena *arena, const char *folder, const char *name)
 {
-    return file_exists(key_path(arena, folder, name));
+    return file_exists(keyring_path(arena, folder, name));
 }
 
 bool keyring_is_empty(struct arena *arena, const char *folder)
@@ -34,6 +40,11 @@ bool keyring_is_empty(struct arena *arena, const char *folder)
     struct error error;
 
     return keyring_names(arena, folder, &names, &error) != OK && error_is(&error, "NO_WALLET");
+}
+
+bool keyring_has_passphrase(struct arena *arena, const char *folder)
+{
+    return !keyring_is_empty(arena, folder) || file_exists(keyring_identity_path(arena, folder));
 }
 
 enum status keyring_check_name(const char *name, struct error *error)
@@ -79,89 +90,126 @@ enum status keyring_names(struct arena *arena, const char *folder, const char **
     return OK;
 }
 
-enum status keyring_unlock(struct arena *arena, const char *folder, const char *name, const struct secret *passphrase,
-                           struct key **out, struct error *error)
+enum status keyring_unlock(struct arena *arena, struct keyring keyring, const char *name, struct key **out,
+                           struct error *error)
 {
-    const char *path = key_path(arena, folder, name);
+    const char *path = keyring_path(arena, keyring.folder, name);
     json_t *keystore;
 
     TRY(json_read_file(arena, path, &keystore, error));
-    TRY_IN(keystore_decrypt(arena, keystore, passphrase, out, error), error, "%s", path);
+    if (json_object_get(keystore, KEYRING_SIGNER) != NULL)
+        return FAIL(error, ERR_INPUT, "KEY_NOT_HERE",
+                    "the key of \"%s\" is not in this wallet, and cannot be brought here", name);
+    TRY_IN(keystore_decrypt(arena, keystore, keyring.passphrase, out, error), error, "%s", path);
     return OK;
 }
 
-/* A key under a mistyped passphrase would keep the whole wallet from starting. */
-static enum status check_passphrase(struct arena *arena, const char *folder, const struct secret *passphrase,
-                                    struct error *error)
+static enum status check_seal(const char *path, const struct secret *passphrase, struct error *error)
 {
-    const char **names;
-    struct key *key;
+    struct arena scratch = {0};
+    struct bytes unused;
+    json_t *file;
+    enum status status = json_read_file(&scratch, path, &file, error);
 
-    if (keyring_is_empty(arena, folder))
-        return OK;
-    TRY(keyring_names(arena, folder, &names, error));
-    TRY(keyring_unlock(arena, folder, names[0], passphrase, &key, error));
+    if (status == OK && seal_open(&scratch, file, passphrase, &unused, error) != OK) {
+        error_add_context(error, "%s", path);
+        status = error->status;
+    }
+    arena_reset(&scratch);
+    return status;
+}
+
+/* Under the passphrase, since a keystore need not name its address. */
+static enum status prove_address(struct arena *arena, struct keyring keyring, const char *name, struct address *out,
+                                 struct error *error)
+{
+    struct key *key = NULL;
+    enum status status = keyring_unlock(arena, keyring, name, &key, error);
+
+    if (status != OK && error_is(error, "KEY_NOT_HERE")) {
+        TRY(check_seal(keyring_path(arena, keyring.folder, name), keyring.passphrase, error));
+        return keyring_read_address(arena, keyring.folder, name, out, error);
+    }
+    TRY(status);
+    *out = address_from_public_key(key_public(key));
     key_close(key);
     return OK;
 }
 
-static enum status store(struct arena *arena, const char *folder, const char *name, const struct key *key,
-                         const struct secret *passphrase, enum keystore_cost cost, struct error *error)
+enum status keyring_check_passphrase(struct arena *arena, struct keyring keyring, struct error *error)
+{
+    struct address unused;
+    const char **names;
+
+    if (!keyring_has_passphrase(arena, keyring.folder))
+        return OK;
+    if (keyring_is_empty(arena, keyring.folder))
+        return check_seal(keyring_identity_path(arena, keyring.folder), keyring.passphrase, error);
+    TRY(keyring_names(arena, keyring.folder, &names, error));
+    return prove_address(arena, keyring, names[0], &unused, error);
+}
+
+enum status keyring_check_new_address(struct arena *arena, struct keyring keyring, struct address address,
+                                      struct error *error)
+{
+    const char **names;
+
+    if (keyring_is_empty(arena, keyring.folder))
+        return keyring_check_passphrase(arena, keyring, error);
+    TRY(keyring_names(arena, keyring.folder, &names, error));
+    for (; *names != NULL; names++) {
+        struct address other;
+
+        TRY(prove_address(arena, keyring, *names, &other, error));
+        if (address_equal(other, address))
+            return FAIL(error, ERR_INPUT, "DUPLICATE_KEY",
+                        "the wallet already has the key of %s, as the account \"%s\"", address_format(address).text,
+                        *names);
+    }
+    return OK;
+}
+
+enum status keyring_store(struct arena *arena, const char *folder, const char *name, const json_t *file,
+                          struct error *error)
 {
     const char *token_path = keyring_owner_token_path(arena, folder);
-    json_t *keystore;
 
     TRY(folder_create(path_join(arena, folder, "keys"), error));
     if (!file_exists(token_path))
         TRY(file_write_new(
             token_path, bytes_from_text(text_format(arena, "owner_%s\n", hash_format(hash_random()).text + 2)), error));
-    TRY(keystore_encrypt(arena, key, passphrase, cost, &keystore, error));
-    return file_write_new(key_path(arena, folder, name),
-                          bytes_from_text(text_format(arena, "%s\n", json_compact(arena, keystore))), error);
+    return file_write_new(keyring_path(arena, folder, name),
+                          bytes_from_text(text_format(arena, "%s\n", json_compact(arena, file))), error);
 }
 
-enum status keyring_add(struct arena *arena, const char *folder, const char *name, const struct secret *passphrase,
-                        enum keystore_cost cost, struct address *out, struct error *error)
+static enum status store_key(struct arena *arena, struct keyring keyring, const char *name, const struct key *key,
+                             struct error *error)
 {
-    TRY(keyring_check_new_name(arena, folder, name, error));
-    TRY(check_passphrase(arena, folder, passphrase, error));
+    json_t *keystore;
+
+    TRY(keystore_encrypt(arena, key, keyring.passphrase, keyring.cost, &keystore, error));
+    return keyring_store(arena, keyring.folder, name, keystore, error);
+}
+
+enum status keyring_add(struct arena *arena, struct keyring keyring, const char *name, struct address *out,
+                        struct error *error)
+{
+    TRY(keyring_check_new_name(arena, keyring.folder, name, error));
+    TRY(keyring_check_passphrase(arena, keyring, error));
 
     struct key *key = key_open_random();
-    enum status status = store(arena, folder, name, key, passphrase, cost, error);
+    enum status status = store_key(arena, keyring, name, key, error);
     *out = address_from_public_key(key_public(key));
     key_close(key);
     return status;
 }
 
-/* Each is unlocked, since a keystore need not name its address. That also proves the passphrase. */
-static enum status check_new_key(struct arena *arena, const char *folder, struct address address,
-                                 const struct secret *passphrase, struct error *error)
+enum status keyring_import(struct arena *arena, struct keyring keyring, const char *name, const struct key *key,
+                           struct error *error)
 {
-    const char **names;
-
-    if (keyring_is_empty(arena, folder))
-        return OK;
-    TRY(keyring_names(arena, folder, &names, error));
-    for (size_t i = 0; names[i] != NULL; i++) {
-        struct key *key;
-
-        TRY(keyring_unlock(arena, folder, names[i], passphrase, &key, error));
-        bool is_same = address_equal(address_from_public_key(key_public(key)), address);
-        key_close(key);
-        if (is_same)
-            return FAIL(error, ERR_INPUT, "DUPLICATE_KEY",
-                        "the wallet already has the key of %s, as the account \"%s\"", address_format(address).text,
-                        names[i]);
-    }
-    return OK;
-}
-
-enum status keyring_import(struct arena *arena, const char *folder, const char *name, const struct key *key,
-                           const struct secret *passphrase, struct error *error)
-{
-    TRY(keyring_check_new_name(arena, folder, name, error));
-    TRY(check_new_key(arena, folder, address_from_public_key(key_public(key)), passphrase, error));
-    return store(arena, folder, name, key, passphrase, KEYSTORE_STANDARD, error);
+    TRY(keyring_check_new_name(arena, keyring.folder, name, error));
+    TRY(keyring_check_new_address(arena, keyring, address_from_public_key(key_public(key)), error));
+    return store_key(arena, keyring, name, key, error);
 }
 
 enum status keyring_read_owner_token(struct arena *arena, const char *folder, const char **out, struct error *error)
@@ -179,7 +227,7 @@ enum status keyring_read_owner_token(struct arena *arena, const char *folder, co
 enum status keyring_read_address(struct arena *arena, const char *folder, const char *name, struct address *out,
                                  struct error *error)
 {
-    const char *path = key_path(arena, folder, name);
+    const char *path = keyring_path(arena, folder, name);
     const char *digits;
     json_t *keystore;
 

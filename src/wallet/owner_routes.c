@@ -73,7 +73,9 @@ static enum status issue(const struct visit *visit, json_t **out, struct error *
     TRY_IN(wallet_find_named(visit->wallet, books.arena, pact.account, &account, error), error, "account");
     TRY(ledger_issue(books, &pact, account->sender.account, &grant, &token, error));
     TRY(announce(books, &grant, out, error));
-    json_put(*out, "token", json_make(books.arena, "s", token));
+    /* A co-signer holds every request to its Pacts, whoever makes it. */
+    if (visit->wallet->cosigned_tend == NULL)
+        json_put(*out, "token", json_make(books.arena, "s", token));
     return OK;
 }
 
@@ -270,7 +272,8 @@ enum status get_accounts(void *service, struct http_request *request, struct err
 
     TRY(wallet_check_overseer(wallet, http_request_bearer(request), error));
     for (size_t i = 0; i < wallet->account_count; i++)
-        json_push(accounts, json_make(request->arena, "{ss ss}", "name", wallet->accounts[i].name, "address",
+        json_push(accounts, json_make(request->arena, "{ss ss ss}", "name", wallet->accounts[i].name, "signer",
+                                      wallet->accounts[i].signer.kind, "address",
                                       address_format(wallet->accounts[i].sender.account).text));
     return http_reply_json(request, 200, json_make(request->arena, "{sO}", "accounts", accounts));
 }

@@ -136,6 +136,8 @@ static enum status raise_gas(void *ledger, struct db_transaction *transaction, s
         return OK;
 
     struct amount more = amount_less(cost, call.gas);
+    if (amount_is_zero(more))
+        return OK;
     TRY(ledger_find(books, call.pact, &grant, error));
     TRY(judge_budget(books.network, &grant, PURSE_GAS, more, error));
     INVARIANT(amount_add(grant.spent[PURSE_GAS], more, &grant.spent[PURSE_GAS]));

@@ -141,6 +141,16 @@ static const char *const MIGRATIONS[] = {
     "UPDATE audit SET kind = 'review' WHERE entry LIKE '%\"event\":\"held\"%' OR entry LIKE '%\"event\":\"approved\"%'"
     "    OR entry LIKE '%\"event\":\"rejected\"%' OR entry LIKE '%\"event\":\"lapsed\"%';"
     "CREATE INDEX notable_audit ON audit (sequence, kind) WHERE kind IS NOT NULL;",
+
+    /* What a channel was opened with, to find its key; and a co-signer's open calls, with the head when each came. */
+    "ALTER TABLE deposits ADD COLUMN salt BYTEA;"
+    "ALTER TABLE deposits ADD COLUMN signer BYTEA;"
+    "CREATE TABLE cosigned ("
+    "    origin BYTEA PRIMARY KEY,"
+    "    account BYTEA NOT NULL,"
+    "    nonce BIGINT NOT NULL,"
+    "    block BIGINT NOT NULL);"
+    "CREATE INDEX cosigned_by_nonce ON cosigned (account, nonce);",
 };
 
 const struct db_schema LEDGER_SCHEMA = {"wallet", MIGRATIONS, COUNT_OF(MIGRATIONS)};

@@ -22,19 +22,23 @@ static enum status get_health(void *service, struct http_request *request, struc
 
     (void)error;
     return http_reply_json(request, 200,
-                           json_make(request->arena, "{ss ss sI}", "status", "ok", "service", "wallet", "chain_id",
+                           json_make(request->arena, "{ss ss sI}", "status", "ok", "service",
+                                     wallet->cosigned_tend != NULL ? "cosigner" : "wallet", "chain_id",
                                      (json_int_t)wallet->ledger.network->chain_id));
 }
 
+/* A co-signer has none of the first few. */
+enum { SIGNING_ROUTES = 3 };
+
 static const struct http_route ROUTES[] = {
     {"POST", "/", post_json_rpc, 0},
+    {"POST", "/accounts/{name}", post_json_rpc, 0},
+    {"POST", "/onboarding", post_onboarding, 0},
     {"GET", "/health", get_health, 0},
     {"GET", "/accounts", get_accounts, 0},
-    {"POST", "/accounts/{name}", post_json_rpc, 0},
     {"GET", "/audit", get_audit, 0},
     {"GET", "/audit/notable", get_notable_audit, 0},
     {"POST", "/freeze", post_revocation, 0},
-    {"POST", "/onboarding", post_onboarding, 0},
     {"POST", "/pacts", post_pact, 0},
     {"GET", "/pacts", get_pacts, 0},
     {"GET", "/pacts/{id}", get_pact, 0},
@@ -94,38 +98,57 @@ static void give_notices(struct wallet *wallet, const struct wallet_settings *se
     } while (stop_or_sleep(NOTICES_INTERVAL_MS, &error) == OK);
 }
 
-enum status wallet_serve(struct arena *arena, const struct network *network, struct http_client *http,
-                         const struct wallet_settings *settings, struct secret *passphrase, struct error *error)
+enum status wallet_start(struct arena *arena, const struct network *network, struct http_client *http,
+                         const struct wallet_settings *settings, struct secret *passphrase, struct wallet **out,
+                         struct error *error)
 {
+    struct keyring keyring = {.folder = settings->folder, .passphrase = passphrase};
     struct rpc chain = rpc_for_network(arena, http, network);
-    struct http_server *server;
-    struct wallet *wallet;
-    pthread_t follower;
+    enum status status = wallet_open(arena, keyring, chain, network, settings->rules, out, error);
 
-    enum status status =
-        wallet_open(arena, settings->folder, passphrase, chain, network, settings->rules, &wallet, error);
     secret_close(passphrase);
     TRY(status);
-    TRY(upkeep_distrust_backup(wallet->ledger, arena, error));
+    TRY(upkeep_distrust_backup((*out)->ledger, arena, error));
     TRY(eth_check_network(chain, arena, network, error));
     TRY(token_check(chain, arena, network, error));
+    stop_on_signals();
+    return OK;
+}
 
+enum status wallet_run(struct wallet *wallet, const struct wallet_settings *settings, struct error *error)
+{
+    size_t skipped = wallet->cosigned_tend != NULL ? SIGNING_ROUTES : 0;
     struct http_server_settings server_settings = {.front = settings->front,
                                                    .check_ready = upkeep_check_ready,
                                                    .measure = upkeep_measure,
-                                                   .routes = ROUTES,
-                                                   .route_count = COUNT_OF(ROUTES),
+                                                   .routes = ROUTES + skipped,
+                                                   .route_count = COUNT_OF(ROUTES) - skipped,
                                                    .service = wallet};
-    stop_on_signals();
+    struct http_server *server;
+    pthread_t follower;
+
     TRY(http_server_open(&server_settings, &server, error));
     if (pthread_create(&follower, NULL, follow_chain, wallet) != 0) {
         http_server_close(server);
         return FAIL(error, ERR_SYSTEM, "SYSTEM_ERROR", "cannot start a thread");
     }
-    log_info("the wallet is serving %zu account%s at %s", wallet->account_count, wallet->account_count == 1 ? "" : "s",
-             http_server_url(server));
+    log_info("the %s is serving %zu account%s at %s", skipped > 0 ? "co-signer" : "wallet", wallet->account_count,
+             wallet->account_count == 1 ? "" : "s", http_server_url(server));
     give_notices(wallet, settings);
     INVARIANT(pthread_join(follower, NULL) == 0);
     http_server_close(server);
     return OK;
+}
+
+enum status wallet_serve(struct arena *arena, const struct network *network, struct http_client *http,
+                         const struct wallet_settings *settings, struct secret *passphrase, struct error *error)
+{
+    struct wallet *wallet = NULL;
+
+    TRY(wallet_start(arena, network, http, settings, passphrase, &wallet, error));
+    if (wallet->identity.seed != NULL) {
+        TRY_IN(hub_listen(wallet->hub, wallet->identity, settings->link_address, error), error, "link_listen");
+        log_info("co-signers can link at %s", settings->link_address);
+    }
+    return wallet_run(wallet, settings, error);
 }

@@ -48,14 +48,20 @@ enum status upkeep_check_ready(void *wallet, struct arena *arena, struct error *
     struct block head;
 
     TRY(db_check(own->ledger.db, error));
+    if (own->cosigned_tend != NULL && !own->is_linked)
+        return FAIL(error, ERR_UNREACHABLE, "NOT_LINKED", "the co-signer has no link to its wallet");
     return eth_block(own->chain, arena, BLOCK_LATEST, &head, error);
 }
 
 enum status upkeep_measure(void *wallet, struct buffer *text, struct error *error)
 {
+    const struct wallet *own = wallet;
     struct db_rows rows;
 
-    TRY(db_read(((const struct wallet *)wallet)->ledger.db, text->arena,
+    if (own->identity.seed != NULL)
+        metrics_add(text, "tallyrod_wallet_links", "gauge", "Links between the wallet and its co-signers.",
+                    hub_count_links(own->hub) + own->is_linked);
+    TRY(db_read(own->ledger.db, text->arena,
                 SQL_PLAIN("SELECT (SELECT COALESCE(MAX(sequence), 0) FROM audit),"
                           "       (SELECT COUNT(*) FROM audit WHERE kind = 'denial'),"
                           "       (SELECT COUNT(*) FROM holds WHERE state = '" HOLD_PENDING "'),"

@@ -3,24 +3,36 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "wallet/keyring.h"
+
 #include "wallet/reclaim.h"
 
 static void wallet_close(void *object)
 {
     struct wallet *wallet = object;
 
-    for (size_t i = 0; i < wallet->account_count; i++) {
-        key_close(wallet->accounts[i].key);
+    for (size_t i = 0; i < wallet->account_count; i++)
         pthread_mutex_destroy(&wallet->accounts[i].sending);
-    }
     pthread_mutex_destroy(&wallet->vault_channels.lock);
     ledger_close(&wallet->ledger);
 }
 
-static enum status unlock_accounts(struct wallet *wallet, struct arena *arena, const char *folder,
-                                   const char *const *names, const struct secret *passphrase, struct error *error)
+static enum status check_party(struct wallet *wallet, struct arena *arena, struct keyring keyring,
+                               const struct account *account, struct error *error)
 {
+    const struct parties *parties = &account->share->parties;
+
+    if (wallet->identity.seed == NULL)
+        TRY(signers_identity(arena, keyring, false, &wallet->identity, error));
+    if (parties_find(parties, wallet->identity.id) == parties->count)
+        return FAIL_HINT(error, ERR_INPUT, "NO_IDENTITY", "bring back the identity.json that was beside it",
+                         "the share of \"%s\" was made under another identity", account->name);
+    return OK;
+}
+
+static enum status unlock_accounts(struct wallet *wallet, struct arena *arena, struct keyring keyring,
+                                   const char *const *names, struct error *error)
+{
+    struct signer_means means = {wallet->chain.http, wallet->rules.signer_timeout_ms, wallet->hub};
     const struct network *network = wallet->ledger.network;
     size_t count = 0;
 
@@ -30,18 +42,20 @@ static enum status unlock_accounts(struct wallet *wallet, struct arena *arena, c
     for (size_t i = 0; i < count; i++) {
         struct account *account = &wallet->accounts[i];
 
-        TRY(keyring_unlock(arena, folder, names[i], passphrase, &account->key, error));
+        TRY(signers_open(arena, keyring, names[i], means, &account->signer, &account->share, error));
         INVARIANT(pthread_mutex_init(&account->sending, NULL) == 0);
         wallet->account_count++;
         account->name = names[i];
         account->sent_ms = clock_monotonic_ms();
+        if (account->share != NULL)
+            TRY(check_party(wallet, arena, keyring, account, error));
         account->sender = (struct sender){.rpc = wallet->chain,
                                           .db = wallet->ledger.db,
                                           .chain_id = network->chain_id,
                                           .confirmations = network->confirmations,
                                           .fee_ceiling = u256_from_amount(wallet->rules.fee_ceiling),
-                                          .account = address_from_public_key(key_public(account->key)),
-                                          .key = account->key,
+                                          .account = account->signer.address,
+                                          .signer = &account->signer,
                                           .books = reclaim_sender_books(&wallet->ledger)};
         /* Each would have a sender of its own, and the two would fight over the nonce. */
         for (size_t j = 0; j < i; j++) {
@@ -53,11 +67,11 @@ static enum status unlock_accounts(struct wallet *wallet, struct arena *arena, c
     return OK;
 }
 
-enum status wallet_open(struct arena *arena, const char *folder, const struct secret *passphrase, struct rpc chain,
-                        const struct network *network, struct wallet_rules rules, struct wallet **out,
-                        struct error *error)
+enum status wallet_open(struct arena *arena, struct keyring keyring, struct rpc chain, const struct network *network,
+                        struct wallet_rules rules, struct wallet **out, struct error *error)
 {
     struct wallet *wallet = ARENA_NEW(arena, struct wallet, 1);
+    const char *folder = keyring.folder;
     const char *owner_token;
     const char **names;
 
@@ -70,8 +84,9 @@ enum status wallet_open(struct arena *arena, const char *folder, const struct se
     INVARIANT(pthread_mutex_init(&wallet->passes->lock, NULL) == 0);
     arena_defer(arena, wallet_close, wallet);
     TRY(ledger_open(arena, folder, network, &wallet->ledger, error));
+    wallet->hub = hub_make(arena, rules.signer_timeout_ms);
     *out = wallet;
-    return unlock_accounts(wallet, arena, folder, names, passphrase, error);
+    return unlock_accounts(wallet, arena, keyring, names, error);
 }
 
 enum status wallet_check_owner(const struct wallet *wallet, const char *token, struct error *error)

@@ -8,11 +8,6 @@
 #include "evm/message.h"
 #include "evm/transaction.h"
 
-static void close_key(void *key)
-{
-    key_close(key);
-}
-
 static void close_secret(void *secret)
 {
     secret_close(secret);
@@ -24,7 +19,7 @@ static enum status read_key(struct field request, struct key **out, struct error
 
     TRY(field_hex(field_get(request, "key"), &scalar, error));
     TRY(key_open(scalar, out, error));
-    arena_defer(request.arena, close_key, *out);
+    key_close_with(request.arena, *out);
     return OK;
 }
 
@@ -149,7 +144,7 @@ static enum status sign_transaction(struct field request, json_t *reply, struct 
 
     TRY(read_key(request, &key, error));
     TRY(read_transaction(field_get(request, "transaction"), &transaction, error));
-    struct signature signature = key_sign(key, transaction_digest(request.arena, &transaction));
+    struct signature signature = key_sign(key, keccak256(transaction_preimage(request.arena, &transaction)));
     reply_hex(reply, "raw", transaction_encode(request.arena, &transaction, &signature));
     return OK;
 }

@@ -78,11 +78,6 @@ static enum status encode(struct field request, json_t *reply, struct error *err
     return OK;
 }
 
-static void close_key(void *key)
-{
-    key_close(key);
-}
-
 static enum status read_tags(struct field list, struct ans104_content *out, struct error *error)
 {
     TRY(field_array(list, TAGS_MAX, &out->tag_count, error));
@@ -106,7 +101,7 @@ static enum status sign_item(struct field request, json_t *reply, struct error *
 
     TRY(field_hex(field_get(request, "key"), &scalar, error));
     TRY(key_open(scalar, &key, error));
-    arena_defer(request.arena, close_key, key);
+    key_close_with(request.arena, key);
     TRY(read_tags(field_get(request, "tags"), &content, error));
     TRY(field_hex(field_get(request, "data"), &data, error));
     TRY(blob_spool_bytes(request.arena, data, &content.fd, error));

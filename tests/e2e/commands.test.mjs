@@ -22,12 +22,13 @@ function argumentsOf(example) {
 test("the help lists every command", async () => {
   const groups = {
     dev: "fund",
-    wallet: "init import export serve balance send audit sign-in",
+    wallet: "init attach import export serve balance send audit sign-in",
     pact: "create list show check extend revoke freeze pending approve reject",
     job: "post list show accept deliver deliverable vote release finalize dispute challenge rule cancel refund withdraw",
     agent: "client provider evaluator watcher",
     gate: "earnings",
     store: "move",
+    threshold: "id keygen",
     pay: "history channels close",
     registry: "publish remove search show feedback",
     vault: "deposit withdraw show register ledger recover",
@@ -41,7 +42,19 @@ test("the help lists every command", async () => {
 
   assert.deepEqual(
     commands.map(({ name }) => name).sort(),
-    ["dev", "node", "mcp", "gate", "facilitator", "pay", "specialist", "adapter", ...alone, ...names].sort(),
+    [
+      "dev",
+      "node",
+      "mcp",
+      "gate",
+      "facilitator",
+      "pay",
+      "specialist",
+      "adapter",
+      "cosigner",
+      ...alone,
+      ...names,
+    ].sort(),
   );
   for (const { usage } of commands) assert.ok(stdout.includes(`\n  ${usage} `), usage);
   assert.deepEqual(

@@ -29,7 +29,12 @@ function age(column) {
   const folder = join(dev.folder, "state");
   const path = readdirSync(folder, { recursive: true }).find((name) => name.endsWith("purchases.db"));
 
-  execFileSync("sqlite3", ["-cmd", ".timeout 60000", join(folder, path), `UPDATE purchases SET ${column} = ${column} - 660`]);
+  execFileSync("sqlite3", [
+    "-cmd",
+    ".timeout 60000",
+    join(folder, path),
+    `UPDATE purchases SET ${column} = ${column} - 660`,
+  ]);
 }
 
 test("it pays once for a request, however often it is called, unless it has a new request_id", async (t) => {

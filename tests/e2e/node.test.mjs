@@ -107,7 +107,9 @@ test("a block with more logs than can be fetched is indexed without its sealed b
   const rpcUrl = await startProxy(t, dev.info.rpc_url, ({ json: { id, method, params }, forward }) => {
     if (method !== "eth_getLogs") return forward();
     const { blockHash, fromBlock, toBlock, topics } = params[0];
-    const hasBid = blockHash ? blockHash === bid.blockHash : BigInt(fromBlock) <= bid.blockNumber && BigInt(toBlock) >= bid.blockNumber;
+    const hasBid = blockHash
+      ? blockHash === bid.blockHash
+      : BigInt(fromBlock) <= bid.blockNumber && BigInt(toBlock) >= bid.blockNumber;
     if (!hasBid || (topics && !topics[0].includes(bid.topics[0]))) return forward();
     return Response.json({ jsonrpc: "2.0", id, error: { code: -32005, message: "more than 10000 results" } });
   });

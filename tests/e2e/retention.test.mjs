@@ -59,7 +59,9 @@ test("a wallet drops the request ids of Pacts that expired long ago, and keeps t
     readdirSync(folder).find((name) => name.endsWith(".db")),
   );
   const requestsOf = (id) =>
-    Number(execFileSync("sqlite3", ["-cmd", ".timeout 60000", ledger, `SELECT COUNT(*) FROM requests WHERE pact = '${id}'`]));
+    Number(
+      execFileSync("sqlite3", ["-cmd", ".timeout 60000", ledger, `SELECT COUNT(*) FROM requests WHERE pact = '${id}'`]),
+    );
   const pacts = [];
 
   for (const expires_in of ["5s", "1h"]) {

@@ -7,6 +7,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { inspect } from "node:util";
 import { erc20Abi, parseUnits } from "viem";
 import { artifact } from "../support/foundry.mjs";
 import { marketOn } from "../support/market.mjs";
@@ -189,7 +190,7 @@ async function run(t, seed) {
   });
 
   const transfers = (await dev.chain.getContractEvents({ ...token, eventName: "Transfer", fromBlock: firstBlock })).map(
-    ({ args }) => args,
+    ({ args, blockNumber, transactionHash }) => ({ ...args, blockNumber, transactionHash }),
   );
   const between = (from, to) => transfers.filter((one) => one.from === dev.address(from) && one.to === dev.address(to));
   const tasks = await listTasks();
@@ -230,7 +231,12 @@ async function run(t, seed) {
     })
   ).map(({ args }) => `${args.taskId} ${args.line}`);
   assert.equal(new Set(paidLines).size, paidLines.length);
-  assert.equal(paidLines.length, between("vault", "seller").length + between("vault", direct.address).length);
+  const paidOut = [...between("vault", "seller"), ...between("vault", direct.address)];
+  assert.equal(
+    paidLines.length,
+    paidOut.length,
+    inspect({ paidLines, paidOut, tasks, vaultBefore, vaultAfter }, { depth: 4 }),
+  );
   for (const { task_id, status } of tasks)
     if (status === "Completed") assert.equal(paidLines.filter((line) => line.startsWith(task_id)).length, 2);
   assert.ok(paidLines.length > 0);

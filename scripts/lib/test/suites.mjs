@@ -32,6 +32,7 @@ export const SUITES = {
   contracts: { programs: () => ["contracts/test"], run: runForge },
   chain: { programs: () => filesIn("tests/chain", ".test.mjs"), run: runNode },
   e2e: { programs: () => filesIn("tests/e2e", ".test.mjs"), run: runNode },
+  threshold: { programs: () => filesIn("tests/threshold", ".test.mjs"), run: runNode },
   postgres: { programs: () => ON_POSTGRES, run: runOnPostgres },
   races: { programs: () => RACED, run: (file) => runNode(file, { TEST_BIN_DIR: "build/threads/bin" }) },
   faults: { programs: () => filesIn("tests/faults", ".test.mjs"), run: runOnRelease },

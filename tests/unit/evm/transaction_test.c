@@ -19,7 +19,7 @@ static void a_transaction_is_its_type_and_the_list_of_its_fields(void **state)
     assert_string_equal(hex_encode(fixture->arena, transaction_encode(fixture->arena, &transaction, &signature)),
                         "0x02e501807f81808252089400000000000000000000000000000000000000aa8000c00101820200");
     transaction.creates_contract = true;
-    assert_true(hash_equal(transaction_digest(fixture->arena, &transaction),
+    assert_true(hash_equal(keccak256(transaction_preimage(fixture->arena, &transaction)),
                            keccak256(from_hex(fixture, "0x02cc01807f8180825208808000c0"))));
 }
 
