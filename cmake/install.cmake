@@ -28,6 +28,7 @@ if(TARGET tallyrod-sandbox)
 endif()
 
 if(TARGET threshold_engine)
+    add_dependencies(manual threshold_engine)
     install(PROGRAMS ${threshold_engine} DESTINATION ${own} OPTIONAL)
 endif()
 

@@ -1,7 +1,9 @@
 // Writes the licences of Tallyrod and of all that is built into it, or shipped beside it.
 //
 // usage: notices.mjs FILE
+import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { build } from "esbuild";
 
 const APACHE = "/usr/share/common-licenses/Apache-2.0";
@@ -27,11 +29,35 @@ function notice(folder) {
   return [`${name} ${version}, in the dashboard: ${license}`, readFileSync(`${folder}/${file}`, "utf8")];
 }
 
+/** One for each distinct licence text among the crates, if there is a cargo to have built them. */
+function crateNotices() {
+  const flags = [
+    "--format-version=1",
+    "--locked",
+    "--offline",
+    "--filter-platform",
+    `${process.arch === "arm64" ? "aarch64" : "x86_64"}-unknown-linux-gnu`,
+  ];
+  const { status, stdout } = spawnSync("cargo", ["metadata", ...flags], { cwd: "threshold", maxBuffer: 1 << 26 });
+  const users = new Map();
+
+  for (const { name, version, license, source, manifest_path } of status === 0 ? JSON.parse(stdout).packages : []) {
+    const folder = dirname(manifest_path);
+    const files = readdirSync(folder).filter((entry) => /^licen[cs]e/i.test(entry));
+    const file = files.find((entry) => /mit/i.test(entry)) ?? files[0];
+    const text = file ? readFileSync(join(folder, file), "utf8") : `${license}. The crate has no licence file.`;
+
+    if (source) users.set(text, [...(users.get(text) ?? []), `${name} ${version}`]);
+  }
+  return [...users].map(([text, names]) => [`${names.join(", ")}, in tallyrod-threshold`, text]);
+}
+
 const own = readFileSync("LICENSE", "utf8");
 const mit = own.slice(own.indexOf("Permission is hereby granted"));
 const notices = [
   ["Tallyrod", own],
   ...[...new Set(bundled)].sort().map(notice),
+  ...crateNotices(),
   ["OpenZeppelin Contracts, in the contracts: MIT", `Copyright (c) Zeppelin Group Ltd\n\n${mit}`],
   ["anvil, of Foundry: MIT or Apache-2.0", "Its source and notices are at https://github.com/foundry-rs/foundry."],
   ["Wasmtime: Apache-2.0 with the LLVM exception", "Its source and notices are at https://wasmtime.dev."],

@@ -39,13 +39,18 @@ with_build_lock() {
     { flock 9 && "$@"; } 9>"$ROOT/build/.lock" || die "the build failed"
 }
 
+# CMake looks for cargo only when it is run, and one may have been installed since.
+has_missed_cargo() {
+    cargo_is_recent 2>/dev/null && ! grep -q threshold_engine "$1/build.ninja"
+}
+
 # usage: build_in FOLDER 'TARGET...' CMAKE_OPTION...
 build_in() {
     local folder=$1 log=$1/build.log targets
     read -ra targets <<<"$2"
 
     provide_wasmtime
-    if [[ ! -f $folder/build.ninja ]]; then
+    if [[ ! -f $folder/build.ninja ]] || has_missed_cargo "$folder"; then
         quietly cmake -S "$ROOT" -B "$folder" -G Ninja -DTALLYROD_CARGO_TARGET="$CARGO_TARGET" "${@:3}" || return
     fi
     if ! NINJA_STATUS='[step] ' ninja -C "$folder" "${targets[@]}" </dev/null |& tee "$log" | announce "$folder"; then

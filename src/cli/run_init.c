@@ -12,6 +12,7 @@
 #include "cli/settings.h"
 #include "codec/json.h"
 #include "crypto/hash.h"
+#include "threshold/link.h"
 #include "wallet/keyring.h"
 
 enum { QUESTIONS_MAX = 5, ANSWER_BYTES_MAX = 4096 };
@@ -24,6 +25,7 @@ static const struct role {
     enum option questions[QUESTIONS_MAX];
 } ROLES[] = {
     {"wallet", "wallet serve", NULL, OPTION_WALLET_DIR, {OPTION_NETWORK}},
+    {"cosigner", "cosigner", NULL, OPTION_WALLET_DIR, {OPTION_NETWORK, OPTION_LINK_TO}},
     {"node", "node", NULL, OPTION_STATE_DIR, {OPTION_NETWORK}},
     {"gate", "gate", "seller", OPTION_STATE_DIR, {OPTION_NETWORK, OPTION_WALLET_URL, OPTION_UPSTREAM, OPTION_PRICE}},
     {"buyer", "pay URL --max 0.05", "buyer", OPTION_STATE_DIR, {OPTION_NETWORK, OPTION_WALLET_URL}},
@@ -52,6 +54,8 @@ static bool is_used_by(const struct role *role, enum option option)
         return text_equal(role->name, "node") || text_equal(role->name, "gate");
     if (option == OPTION_MODEL || option == OPTION_MODEL_URL || option == OPTION_MODEL_KEY)
         return has_brain;
+    if (option == OPTION_LINK_TO)
+        return text_equal(role->name, "cosigner");
     if (option == OPTION_WALLET_DIR || option == OPTION_PASSPHRASE_FILE)
         return role->folder == OPTION_WALLET_DIR;
     return true;
@@ -121,6 +125,10 @@ static enum status check_answer(const struct cli *cli, enum option option, struc
     }
     if ((OPTIONS[option].traits & IS_LIST) != 0)
         return cli_addresses(cli, option, &addresses, &count, error);
+    if (option == OPTION_LINK_TO) {
+        TRY(cli_text(cli, option, &text, error));
+        return link_check_address(cli->arena, text, error);
+    }
     if (!cli_has(cli, option) && is_answered(cli, option))
         return OK;
     return option == OPTION_BRAIN ? cli_text(cli, option, &text, error) : cli_url(cli, option, &text, error);
@@ -282,7 +290,7 @@ enum status run_init(struct cli *cli, struct error *error)
     for (void *at = json_object_iter(config); at != NULL; at = json_object_iter_next(config, at))
         json_push(json_object_get(result, "settings"), json_make(arena, "s", json_object_iter_key(at)));
     TRY(folder_create(path_folder(arena, path), error));
-    if (role->folder == OPTION_WALLET_DIR)
+    if (text_equal(role->name, "wallet"))
         TRY(make_key(cli, result, error));
     if (role->pact != NULL)
         TRY(draft_pact(cli, role, path, result, error));

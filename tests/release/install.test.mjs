@@ -41,6 +41,7 @@ async function assertWorks(prefix) {
   const module = join(openFolder(), "guest.wasm");
 
   assert.match(JSON.stringify(summary), /"Completed"/);
+  assert.ok(existsSync(`${prefix}/lib/tallyrod/tallyrod-threshold`));
   sh("clang", [
     "--target=wasm32",
     "-O2",

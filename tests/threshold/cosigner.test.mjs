@@ -9,9 +9,9 @@ import { secp256k1 } from "@noble/curves/secp256k1";
 import { toHex, zeroAddress } from "viem";
 import { publicKeyToAddress } from "viem/accounts";
 import { startDev } from "../support/dev.mjs";
-import { openStall, times } from "../support/offers.mjs";
+import { times } from "../support/offers.mjs";
 import { editLedger } from "../support/second-wallet.mjs";
-import { channelAbi } from "../support/session.mjs";
+import { channelAbi, startStall, voucherData } from "../support/session.mjs";
 import { assertPaysForJobAndCall, assertSignsUnderPact, fund, hostOn, PACT } from "../support/signers.mjs";
 import { scratchFile, scratchFolder, until } from "../support/tallyrod.mjs";
 import { randomAddress, units, verdict } from "../support/wallet.mjs";
@@ -91,7 +91,7 @@ test("a job is paid and an x402 call is bought, and both ledgers say the same", 
 test("viem recovers the account from what it signs, inside the Pact", () => assertSignsUnderPact(agent));
 
 test("a channel names a key of its own, so its vouchers need no co-signer and stop at the deposit", async (t) => {
-  const stall = await openStall(t, dev, ["--price", "0.01"]);
+  const stall = await startStall(t, dev);
   const buy = () => agent.json("buyer", ["pay", stall.gate.url, "--max", "0.1", "--protocols", "mpp-session"]);
 
   await buy();
@@ -103,22 +103,7 @@ test("a channel names a key of its own, so its vouchers need no co-signer and st
     eventName: "ChannelOpened",
     fromBlock: 0n,
   });
-  const voucher = {
-    domain: {
-      name: "EVM Payment Channel",
-      version: "1",
-      chainId: dev.info.chain_id,
-      verifyingContract: dev.address("channel"),
-    },
-    types: {
-      Voucher: [
-        { name: "channelId", type: "bytes32" },
-        { name: "cumulativeAmount", type: "uint128" },
-      ],
-    },
-    primaryType: "Voucher",
-    message: { channelId: args.channelId, cumulativeAmount: String(args.deposit + 1n) },
-  };
+  const voucher = voucherData(dev.info.chain_id, dev.address("channel"), args.channelId, args.deposit + 1n);
 
   assert.ok(![address, zeroAddress].includes(args.authorizedSigner));
   assert.equal(verdict(await agent.sign(voucher)), "VOUCHER_EXCEEDS_DEPOSIT");

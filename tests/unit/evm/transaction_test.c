@@ -1,5 +1,7 @@
 #include "evm/transaction.h"
 
+#include <string.h>
+
 #include "codec/samples.h"
 #include "crypto/keccak.h"
 
@@ -23,6 +25,29 @@ static void a_transaction_is_its_type_and_the_list_of_its_fields(void **state)
                            keccak256(from_hex(fixture, "0x02cc01807f8180825208808000c0"))));
 }
 
+static void a_signature_is_read_back_from_its_own_transaction_alone(void **state)
+{
+    struct fixture *fixture = *state;
+    struct transaction transaction = {.chain_id = 1, .gas = 21000, .data = LITERAL("\xa0\xa0")};
+    struct transaction other = transaction;
+
+    other.nonce = 1;
+    /* One r or s in 256 is a byte short, and its bytes may look like lengths. */
+    for (size_t zeros = 0; zeros < 4; zeros++) {
+        struct signature made = {.parity = zeros % 2};
+        struct signature read;
+
+        memset(made.r + zeros / 2, 0x9f, sizeof made.r - zeros / 2);
+        memset(made.s + zeros % 2, 0xa0, sizeof made.s - zeros % 2);
+
+        struct bytes raw = transaction_encode(fixture->arena, &transaction, &made);
+        assert_true(transaction_read_signature(fixture->arena, &transaction, raw, &read));
+        assert_memory_equal(&read, &made, sizeof made);
+        assert_false(transaction_read_signature(fixture->arena, &other, raw, &read));
+        assert_false(transaction_read_signature(fixture->arena, &transaction, bytes_slice(raw, 0, 3), &read));
+    }
+}
+
 static void a_new_contract_gets_the_address_that_anvil_gives_it(void **state)
 {
     struct fixture *fixture = *state;
@@ -39,6 +64,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_transaction_is_its_type_and_the_list_of_its_fields),
+        FIXTURE_TEST(a_signature_is_read_back_from_its_own_transaction_alone),
         FIXTURE_TEST(a_new_contract_gets_the_address_that_anvil_gives_it),
     };
 
