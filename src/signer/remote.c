@@ -41,7 +41,9 @@ static enum status call(const struct remote *remote, struct arena *arena, const 
     if (http_fetch(remote->http, arena, &request, &result, error) != OK) {
         if (error->status == ERR_UNREACHABLE)
             text_copy(error->code, sizeof error->code, "SIGNER_UNREACHABLE");
-        return error->status == ERR_TOO_LARGE ? FAIL_MISBEHAVED(error, SERVICE "'s reply is too long") : error->status;
+        if (error->status == ERR_TOO_LARGE)
+            return FAIL_MISBEHAVED(error, SERVICE "'s reply is too long");
+        return error->status;
     }
     if (json_parse(arena, result.body, &reply, error) != OK)
         reply = NULL;

@@ -98,7 +98,8 @@ static enum status hear_caller(struct run *run, uint8_t party, struct error *err
     } else if (frame.kind != 0) {
         if (check_terms(run, party, frame, PROPOSAL, 1, error) != OK) {
             send_terms(run, party, OPENING, run->draws, PARTIES_MAX);
-            (void)duct_flush(run->ducts[party], clock_monotonic_ms() + PARTING_MS, &unused);
+            if (duct_flush(run->ducts[party], clock_monotonic_ms() + PARTING_MS, &unused) != OK)
+                log_failure(&unused, "cannot tell the other party so");
             return error->status;
         }
         memcpy(&run->draws[party], frame.payload.data + sizeof run->terms, sizeof(struct hash));
