@@ -132,11 +132,13 @@ test("every test that docs/security.md names is there", () => {
   const page = read("docs/security.md");
   const contractTests = readdirSync("contracts/test", { recursive: true }).filter((name) => name.endsWith(".sol"));
   const solidity = contractTests.map((name) => read(`contracts/test/${name}`)).join();
-  const named = [...page.matchAll(/`([\w-]+)`: "([^"]+)"/g)];
+  const named = [...page.matchAll(/`([\w/-]+)`: "([^"]+)"/g)];
 
   assert.ok(named.length > 20);
   assert.deepEqual(
-    named.filter(([, file, name]) => !read(`tests/e2e/${file}.test.mjs`).includes(name)).map(([cited]) => cited),
+    named
+      .filter(([, file, name]) => !read(`tests/${file.includes("/") ? "" : "e2e/"}${file}.test.mjs`).includes(name))
+      .map(([cited]) => cited),
     [],
   );
   for (const name of page.match(/invariant_\w+/g)) assert.ok(solidity.includes(`function ${name}(`), name);
