@@ -75,18 +75,18 @@ static enum status set_up(struct sqlite_connection *connection, enum db_access a
     sqlite3_busy_handler(connection->sqlite, pause_while_busy, NULL);
     /* For readers too, since whichever connection closes last writes the final checkpoint. */
     TRY(run_script(&connection->base,
-                                 "PRAGMA synchronous = FULL;"
-                                 "PRAGMA foreign_keys = ON;"
-                                 "PRAGMA trusted_schema = OFF;"
-                                 "PRAGMA temp_store = MEMORY;",
-                                 error));
+                   "PRAGMA synchronous = FULL;"
+                   "PRAGMA foreign_keys = ON;"
+                   "PRAGMA trusted_schema = OFF;"
+                   "PRAGMA temp_store = MEMORY;",
+                   error));
     /* The writer's cache, of up to 32 MiB, holds the inner pages of a large table with random keys. A reader's is
      * emptied by every commit, so a larger one would gain nothing. A checkpoint stalls the writers while it syncs
      * scattered pages, which costs less a page when the log may first grow to 64 MiB. */
     return run_script(&connection->base,
-                                    access == DB_READ ? "PRAGMA query_only = ON"
-                                                      : "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 16000",
-                                    error);
+                      access == DB_READ ? "PRAGMA query_only = ON"
+                                        : "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 16000",
+                      error);
 }
 
 static void forget(struct prepared *prepared)
@@ -107,7 +107,8 @@ static void close_connection(struct db_connection *base)
 }
 
 /* Statements are matched by their text and not its address, which an arena may give to other text later. */
-static enum status prepare(struct sqlite_connection *connection, const char *sql, sqlite3_stmt **out, struct error *error)
+static enum status prepare(struct sqlite_connection *connection, const char *sql, sqlite3_stmt **out,
+                           struct error *error)
 {
     const char *rest = NULL;
 
