@@ -46,7 +46,8 @@ class PactSigner:
             "message": message,
         }
         request = [self.address, json.dumps(typed, default=Web3.to_hex)]
-        return Web3.to_bytes(hexstr=self.web3.manager.request_blocking(RPCEndpoint("eth_signTypedData_v4"), request))
+        signature: str = self.web3.manager.request_blocking(RPCEndpoint("eth_signTypedData_v4"), request)
+        return bytes.fromhex(signature.removeprefix("0x"))
 
 
 async def buy(config: dict[str, Any], url: str) -> str:

@@ -7,6 +7,7 @@ source "$ROOT/scripts/lib/wasmtime.sh"
 readonly CARGO_TARGET=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/tallyrod/cargo
 
 # usage: build_release [TARGET], for one more than the usual.
+# shellcheck disable=SC2120
 build_release() {
     with_build_lock build_in "$ROOT/build" "all ${1:-}" -DCMAKE_BUILD_TYPE=Release
 }
@@ -22,6 +23,7 @@ build_for_races() {
 }
 
 build_packages() {
+    # shellcheck disable=SC2119
     build_release
     rm -rf "$ROOT/build/dist"
     with_build_lock quietly cpack --config "$ROOT/build/CPackConfig.cmake"

@@ -21,8 +21,8 @@ enum fate {
     FATE_UNKNOWN,
 };
 
-/* How a sender asks and tells whoever pays for its calls, which it names by their origin. The last two run in the
- * database transaction that records the change. */
+/* How a sender asks and tells whoever pays for its calls, which it names by their origin. The last two run in a
+ * database transaction. */
 struct sender_books {
     void *context;
     /* Whether a call that is not yet mined should be cancelled, and never offered to the chain again. */
@@ -78,8 +78,15 @@ MUST_USE enum status sender_broadcast(const struct sender *sender, struct arena 
 MUST_USE enum status sender_repeat(const struct sender *sender, struct arena *arena, struct hash origin,
                                    struct error *error);
 
+/* How long a signer that has failed is left in peace by sender_tend. It starts as zeros. */
+struct signer_rest {
+    int64_t until_ms;
+    int64_t length_ms; /* which doubles with each failure in a row */
+};
+
 /* Call it every block or so. Unless `look_back` is set, it asks the chain nothing when no transaction is open. */
-MUST_USE enum status sender_tend(const struct sender *sender, struct arena *arena, bool look_back, struct error *error);
+MUST_USE enum status sender_tend(const struct sender *sender, struct signer_rest *rest, struct arena *arena,
+                                 bool look_back, struct error *error);
 
 struct nonce_search {
     int64_t nonce;

@@ -3,16 +3,19 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "evm/field.h"
 
 /* Every provider keeps the state of the last 128 blocks. */
 enum { REORGANISED_BLOCKS_MAX = 16, KEPT_STATE_BLOCKS = 100 };
+enum { REST_MS_MIN = 2000, REST_MS_MAX = 5 * 60 * 1000 };
 
 struct tending {
     const struct sender *sender;
     struct arena *arena;
     int64_t head;
+    struct signer_rest *rest; /* NULL if the signer is not to be asked in this round */
 };
 
 static enum fate fate_of(struct hash origin, const struct attempt *mined, const struct receipt *receipt)
@@ -174,13 +177,27 @@ static struct u256 outbid(struct u256 old, struct u256 market)
     return u256_compare(raised, market) > 0 ? raised : market;
 }
 
-static enum status record_successor(const struct tending *tending, struct db_transaction *transaction,
-                                    const struct attempt *successor, struct error *error)
+/* If the dearer transaction is then never made, settling the call puts its gas right. */
+static enum status raise_gas(const struct tending *tending, struct hash origin, struct amount cost, struct error *error)
 {
-    if (!hash_equal(successor->hash, successor->origin))
-        TRY(tending->sender->books.raise_gas(tending->sender->books.context, transaction, tending->arena,
-                                             successor->origin, attempt_gas_cost(successor), error));
-    return outbox_add(transaction, tending->sender->account, successor, error);
+    struct sender_books books = tending->sender->books;
+    struct db_transaction *transaction;
+
+    TRY(db_begin(tending->sender->db, DB_WRITE, &transaction, error));
+    return db_end(transaction, books.raise_gas(books.context, transaction, tending->arena, origin, cost, error), error);
+}
+
+static enum status sign_or_rest(const struct tending *tending, const struct transaction *fields, struct attempt *out,
+                                struct error *error)
+{
+    enum status status = attempt_sign(tending->arena, fields, tending->sender->signer, out, error);
+    int64_t length_ms = tending->rest->length_ms > 0 ? 2 * tending->rest->length_ms : REST_MS_MIN;
+
+    if (length_ms > REST_MS_MAX)
+        length_ms = REST_MS_MAX;
+    *tending->rest =
+        status == OK ? (struct signer_rest){0} : (struct signer_rest){clock_monotonic_ms() + length_ms, length_ms};
+    return status;
 }
 
 /* Sends `fields` at fees that outbid its own. With an `origin` it is another attempt at that call. */
@@ -191,6 +208,8 @@ static enum status supersede(const struct tending *tending, struct transaction f
     struct db_transaction *transaction;
     struct fees fees;
 
+    if (tending->rest == NULL)
+        return OK;
     TRY(sender_fees(sender, tending->arena, &fees, error));
     fields.chain_id = sender->chain_id;
     fields.max_priority_fee_per_gas = outbid(fields.max_priority_fee_per_gas, fees.tip_per_gas);
@@ -204,11 +223,13 @@ static enum status supersede(const struct tending *tending, struct transaction f
     struct attempt successor = {.transaction = fields, .sent_block = tending->head};
     /* Otherwise each round would raise a fee that the account can never pay. */
     TRY(sender_check_funds(sender, tending->arena, &successor, error));
-    TRY(attempt_sign(tending->arena, &fields, sender->signer, &successor, error));
+    if (origin != NULL)
+        TRY(raise_gas(tending, *origin, attempt_gas_cost(&successor), error));
+    TRY(sign_or_rest(tending, &fields, &successor, error));
     if (origin != NULL)
         successor.origin = *origin;
     TRY(db_begin(sender->db, DB_WRITE, &transaction, error));
-    TRY(db_end(transaction, record_successor(tending, transaction, &successor, error), error));
+    TRY(db_end(transaction, outbox_add(transaction, sender->account, &successor, error), error));
     log_info("%s nonce %" PRId64 " of %s with %s", purpose, fields.nonce, address_format(sender->account).text,
              hash_format(successor.hash).text);
     return sender_offer(sender, tending->arena, &successor, error);
@@ -287,7 +308,7 @@ static enum status tend_open(const struct tending *tending, struct attempts open
         int64_t nonce = open.items[first].transaction.nonce;
         enum status status = OK;
         struct arena scratch = {0};
-        struct tending step = {sender, &scratch, tending->head};
+        struct tending step = {sender, &scratch, tending->head, tending->rest};
         struct error failure;
 
         while (end < open.count && open.items[end].transaction.nonce == nonce)
@@ -309,9 +330,11 @@ static enum status tend_open(const struct tending *tending, struct attempts open
     return first_status;
 }
 
-enum status sender_tend(const struct sender *sender, struct arena *arena, bool look_back, struct error *error)
+enum status sender_tend(const struct sender *sender, struct signer_rest *rest, struct arena *arena, bool look_back,
+                        struct error *error)
 {
-    struct tending tending = {.sender = sender, .arena = arena};
+    struct tending tending = {
+        .sender = sender, .arena = arena, .rest = clock_monotonic_ms() >= rest->until_ms ? rest : NULL};
     struct backlog backlog;
     struct attempts open;
     struct block head;

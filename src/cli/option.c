@@ -92,6 +92,7 @@ const struct option_entry OPTIONS[OPTION_COUNT] = {
     [OPTION_LINK_LISTEN] = {"link-listen", "HOST:PORT", IS_SETTING, "127.0.0.1:8404",
                             "where the other parties to threshold keys call"},
     [OPTION_LINK_TO] = {"link-to", "HOST:PORT", IS_SETTING, NULL, "the link_listen of the wallet to call"},
+    [OPTION_LINK_PEER] = {"link-peer", "ID", IS_SETTING, NULL, "link with this party alone, and not with the third"},
     [OPTION_PARTIES] = {"parties", "ID,...", IS_LIST, NULL,
                         "the ids of the other one or two parties, from `threshold id`"},
     [OPTION_ACCOUNTS] = {"accounts", "NAME,...", IS_LIST, NULL, "the accounts to make, if not \"main\""},

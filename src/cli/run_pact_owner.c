@@ -35,7 +35,14 @@ enum status run_pact_extend(struct cli *cli, struct error *error)
     return OK;
 }
 
-static enum status zero_allowances(const struct cli *cli, struct field pact, struct error *error)
+#define ZEROING_BY_WALLET "issue a Pact here that allows the token's `approve`, and use --zero-allowances at the wallet"
+
+static bool is_at_cosigner(struct field result)
+{
+    return json_is_true(field_get(result, "at_cosigner").value);
+}
+
+static enum status zero_allowances(const struct cli *cli, struct field result, struct field pact, struct error *error)
 {
     struct field allowances = field_get(pact, "allowances");
     struct market market;
@@ -43,6 +50,9 @@ static enum status zero_allowances(const struct cli *cli, struct field pact, str
 
     if (json_array_size(allowances.value) == 0)
         return OK;
+    if (is_at_cosigner(result))
+        return FAIL_HINT(error, ERR_CONFLICT, "SENDS_NOTHING", ZEROING_BY_WALLET,
+                         "the Pact is revoked, but a co-signer cannot send the transactions that zero its allowances");
     TRY(field_text(field_get(pact, "account"), &account, error));
     TRY(connect_account(cli, account, &market, error));
     for (size_t i = 0; i < json_array_size(allowances.value); i++) {
@@ -80,8 +90,9 @@ static void show_plans(struct field pact)
         (void)printf("  There are more plans, none of them larger; `tallyrod wallet audit` has them all.\n");
 }
 
-static void show_revoked(struct field pact)
+static void show_leftovers(struct field result, struct field pact)
 {
+    struct field nonces = field_get(pact, "cosigned_nonces");
     struct field signatures = field_get(pact, "signatures");
     struct field allowances = field_get(pact, "allowances");
     struct field rejected = field_get(pact, "rejected");
@@ -95,6 +106,10 @@ static void show_revoked(struct field pact)
     for (size_t i = 0; i < json_array_size(transactions.value); i++)
         (void)printf("  Its transaction %s is being cancelled, but could be mined first; run this again to see.\n",
                      shown(field_at(transactions, i), NULL));
+    for (size_t i = 0; i < json_array_size(nonces.value); i++)
+        (void)printf(
+            "  A transaction that was co-signed with the nonce %s can still be mined, until that nonce is used.\n",
+            shown(field_at(nonces, i), NULL));
     for (size_t i = 0; i < json_array_size(signatures.value); i++) {
         struct field signature = field_at(signatures, i);
 
@@ -124,8 +139,15 @@ static void show_revoked(struct field pact)
                      field_present(field_get(allowance, "amount")) ? shown(allowance, "amount") : "some",
                      shown(pact, "symbol"));
     }
-    if (has_allowance)
+    if (has_allowance && is_at_cosigner(result))
+        (void)printf("  To stop that, " ZEROING_BY_WALLET ".\n");
+    else if (has_allowance)
         (void)printf("  To stop that: tallyrod pact revoke %s --zero-allowances\n", shown(pact, "id"));
+}
+
+static void show_revoked(struct field pact)
+{
+    show_leftovers(pact, pact);
 }
 
 enum status run_pact_revoke(struct cli *cli, struct error *error)
@@ -134,8 +156,10 @@ enum status run_pact_revoke(struct cli *cli, struct error *error)
     json_t *result;
 
     TRY(pact_ask_about(cli, "POST", "/pacts", "/revoke", NULL, &result, error));
+    struct field pact = field_root(cli->arena, result, "");
+
     if (cli_has(cli, OPTION_ZERO_ALLOWANCES))
-        status = zero_allowances(cli, field_root(cli->arena, result, ""), error);
+        status = zero_allowances(cli, pact, pact, error);
     cli_print(cli, result, show_revoked);
     return status;
 }
@@ -145,8 +169,10 @@ static void show_frozen(struct field result)
     struct field pacts = field_get(result, "pacts");
 
     for (size_t i = 0; i < json_array_size(pacts.value); i++)
-        show_revoked(field_at(pacts, i));
-    (void)printf("No Pact can sign anything now. The owner still can, with --account.\n");
+        show_leftovers(result, field_at(pacts, i));
+    (void)puts(is_at_cosigner(result)
+                   ? "Nothing new will be co-signed, even for the wallet's owner, until a Pact is issued here."
+                   : "No Pact can sign anything now. The owner still can, with --account.");
 }
 
 enum status run_pact_freeze(struct cli *cli, struct error *error)
@@ -155,12 +181,13 @@ enum status run_pact_freeze(struct cli *cli, struct error *error)
     json_t *result;
 
     TRY(pact_ask(cli, "POST", "/freeze", NULL, &result, error));
-    struct field pacts = field_get(field_root(cli->arena, result, ""), "pacts");
+    struct field root = field_root(cli->arena, result, "");
+    struct field pacts = field_get(root, "pacts");
 
     /* One account that has no gas must not leave the others' allowances standing. */
     for (size_t i = 0; cli_has(cli, OPTION_ZERO_ALLOWANCES) && i < json_array_size(pacts.value); i++) {
         struct error later;
-        enum status zeroed = zero_allowances(cli, field_at(pacts, i), status == OK ? error : &later);
+        enum status zeroed = zero_allowances(cli, root, field_at(pacts, i), status == OK ? error : &later);
 
         status = status == OK ? zeroed : status;
     }

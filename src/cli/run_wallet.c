@@ -9,6 +9,7 @@
 #include "cli/passphrase.h"
 #include "codec/json.h"
 #include "cosigner/cosigner.h"
+#include "evm/field.h"
 #include "wallet/keyring.h"
 #include "wallet/service.h"
 
@@ -38,6 +39,7 @@ static enum status serve(struct cli *cli, bool is_cosigner, struct error *error)
     const struct network *network;
     struct secret *passphrase;
     const char **names;
+    struct hash peer;
 
     TRY(connect_network(cli, &network, error));
     TRY(cli_folder(cli, OPTION_WALLET_DIR, &settings.folder, error));
@@ -47,6 +49,10 @@ static enum status serve(struct cli *cli, bool is_cosigner, struct error *error)
     TRY(cli_text(cli, is_cosigner ? OPTION_LINK_TO : OPTION_LINK_LISTEN, &settings.link_address, error));
     if (is_cosigner)
         TRY_FIELD(link_check_address(cli->arena, settings.link_address, error), cli->values[OPTION_LINK_TO], error);
+    if (cli_has(cli, OPTION_LINK_PEER)) {
+        TRY(field_hash(cli->values[OPTION_LINK_PEER], &peer, error));
+        settings.link_peer = &peer;
+    }
     TRY(keyring_names(cli->arena, settings.folder, &names, error));
     TRY(passphrase_of_wallet(cli, false, &passphrase, error));
     return (is_cosigner ? cosigner_serve : wallet_serve)(cli->arena, network, cli->http, &settings, passphrase, error);

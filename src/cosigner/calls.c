@@ -64,12 +64,25 @@ enum status calls_keep(struct books books, struct address account, const struct 
                      error);
 }
 
+/* A Pact that has ended pays only to cancel what it allowed, or a thief could burn what is left of its gas. */
+static enum status check_may_pay(struct books books, const struct grant *grant, int64_t nonce, struct error *error)
+{
+    struct db_rows rows;
+
+    TRY(books_query(books,
+                    SQL("SELECT 1 FROM cosigned JOIN calls USING (origin) WHERE pact = $1 AND nonce = $2",
+                        db_text(grant->id), db_integer(nonce)),
+                    &rows, error));
+    return rows.count > 0 ? OK : judge_alive(grant, books.now_s, error);
+}
+
 static enum status charge_gas(struct books books, struct grant *grant, const struct attempt *attempt,
                               struct error *error)
 {
     struct assessment assessment = {.gas = attempt_gas_cost(attempt)};
 
     TRY(ledger_refresh(books, grant, error));
+    TRY(check_may_pay(books, grant, attempt->transaction.nonce, error));
     TRY(judge_budget(books.network, grant, PURSE_GAS, assessment.gas, error));
     INVARIANT(amount_add(grant->spent[PURSE_GAS], assessment.gas, &grant->spent[PURSE_GAS]));
     TRY(ledger_save_spent(books, grant, error));

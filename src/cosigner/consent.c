@@ -78,6 +78,13 @@ static enum status try_grant(const struct plea *plea, struct grant *grant, struc
     return admission_charge(&admission, arena, (struct answer){"", plea->attempt, calls_keep}, error);
 }
 
+/* What one Pact leaves to the owner, no older one may settle. */
+static bool is_owners_to_decide(const struct error *denial)
+{
+    return error_is(denial, "REQUEST_REJECTED") || error_is(denial, "TOO_MANY_PENDING") ||
+           error_is(denial, "TOO_LARGE_TO_HOLD");
+}
+
 /* The denial that is reported is the newest Pact's, among those that have not ended if there are any. */
 static enum status charge(const struct plea *plea, struct error *error)
 {
@@ -95,17 +102,31 @@ static enum status charge(const struct plea *plea, struct error *error)
             return OK;
         if (status != ERR_DENIED)
             return (*error = failure).status;
-        if (denier == NULL || ((error_is(error, "PACT_REVOKED") || error_is(error, "PACT_EXPIRED")) &&
-                               judge_alive(&plea->grants[i], clock_now_s(), &(struct error){0}) == OK)) {
+        if (denier == NULL || is_owners_to_decide(&failure) ||
+            ((error_is(error, "PACT_REVOKED") || error_is(error, "PACT_EXPIRED")) &&
+             judge_alive(&plea->grants[i], clock_now_s(), &(struct error){0}) == OK)) {
             denier = &plea->grants[i];
             denied = ask;
             was_read = is_read;
             *error = failure;
         }
+        if (is_owners_to_decide(&failure))
+            break;
     }
     INVARIANT(denier != NULL);
     admission_record_denial(plea->wallet, plea->parameters.arena, denier, was_read ? &denied : NULL, error);
     return ERR_DENIED;
+}
+
+static enum status charge_blank(const struct plea *plea, const struct attempt *attempt, struct error *error)
+{
+    struct arena *arena = plea->parameters.arena;
+    enum status status =
+        calls_charge_blank(plea->wallet->ledger, arena, plea->grants, plea->grant_count, attempt, error);
+
+    if (status == ERR_DENIED)
+        admission_record_denial(plea->wallet, arena, &plea->grants[0], NULL, error);
+    return status;
 }
 
 static enum status charge_transaction(struct plea *plea, const struct account *account,
@@ -121,7 +142,7 @@ static enum status charge_transaction(struct plea *plea, const struct account *a
     if (is_charged)
         return OK;
     if (transaction_is_blank(transaction, account->signer.address))
-        return calls_charge_blank(plea->wallet->ledger, arena, plea->grants, plea->grant_count, &attempt, error);
+        return charge_blank(plea, &attempt, error);
     json_put(call, "value", json_make(arena, "s", u256_format_quantity(transaction->value).text));
     plea->method = "eth_sendTransaction";
     plea->parameters = field_root(arena, json_make(arena, "[O]", call), "params");

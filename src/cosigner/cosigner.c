@@ -123,7 +123,8 @@ enum status cosigner_serve(struct arena *arena, const struct network *network, s
                          "%s has no threshold account", settings->folder);
     TRY(engine_find(arena, &engine, error));
     cosigner.wallet->cosigned_tend = calls_tend;
-    cosigner.terms.circle = hub_circle(cosigner.wallet->hub, cosigner.wallet->identity);
+    TRY(hub_circle(cosigner.wallet->hub, cosigner.wallet->identity, settings->link_peer, &cosigner.terms.circle,
+                   error));
     if (pthread_create(&thread, NULL, stay_linked, &cosigner) != 0)
         return FAIL(error, ERR_SYSTEM, "SYSTEM_ERROR", "cannot start a thread");
 

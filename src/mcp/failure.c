@@ -80,10 +80,13 @@ static const char *hint_by_status(struct arena *arena, const struct error *error
     case ERR_UNAUTHORIZED:
     case ERR_DENIED: return "my_wallet shows what the Pact allows; only the owner can change it, so tell the user";
     case ERR_PENDING:
+        if (id == NULL)
+            return "you cannot approve it: ask the owner to look at `tallyrod pact pending` on the co-signer's host, "
+                   "then call this tool again with the same arguments";
         return text_format(arena,
                            "you cannot approve it: ask the owner to run `tallyrod pact approve %s`, then call this "
                            "tool again with the same arguments",
-                           id != NULL ? id : "ID");
+                           id);
     case ERR_REMOTE:
     case ERR_UNREACHABLE:
     case ERR_STOPPED: return "it may or may not have taken effect; calling again with the same arguments is safe";

@@ -151,7 +151,8 @@ static enum status join(struct run *run, struct link_terms terms, struct error *
     for (enum status status; (status = link_dial(terms, &duct, error)) != OK;) {
         if (status != ERR_UNREACHABLE || clock_monotonic_ms() > run->deadline_ms)
             return status;
-        if (!run->ceremony->is_quiet)
+        /* The other listens early, but answers only once it has found its primes. */
+        if (!run->ceremony->is_quiet && !error_is(error, "TIMED_OUT"))
             log_round(&repeats, status, error, "waiting for the party that listens");
         TRY(stop_or_sleep(REDIAL_MS, error));
     }

@@ -285,15 +285,20 @@ struct signer hub_signer(struct hub *hub, const struct share *share)
     return (struct signer){.kind = "threshold", .address = share->address, .sign = sign, .self = holder};
 }
 
-struct tls_circle *hub_circle(struct hub *hub, struct identity own)
+enum status hub_circle(struct hub *hub, struct identity own, const struct hash *only, struct tls_circle **out,
+                       struct error *error)
 {
     struct buffer others = {.arena = hub->arena};
 
     for (const struct peer *peer = hub->peers; peer != NULL; peer = peer->next) {
-        if (!hash_equal(peer->id, own.id))
+        if (!hash_equal(peer->id, own.id) && (only == NULL || hash_equal(peer->id, *only)))
             buffer_append(&others, BYTES_OF(peer->id.bytes));
     }
-    return tls_circle_make(hub->arena, own, (const struct hash *)others.data, others.length / sizeof(struct hash));
+    if (only != NULL && others.length == 0)
+        return FAIL_HINT(error, ERR_INPUT, "BAD_USAGE", "run `tallyrod threshold id` on the other machine",
+                         "link_peer: %s is none of the other parties to the keys here", hash_format(*only).text);
+    *out = tls_circle_make(hub->arena, own, (const struct hash *)others.data, others.length / sizeof(struct hash));
+    return OK;
 }
 
 static void dismiss_keeper(void *object)
@@ -308,13 +313,12 @@ static void dismiss_keeper(void *object)
     }
 }
 
-enum status hub_listen(struct hub *hub, struct identity own, const char *address, struct error *error)
+enum status hub_listen(struct hub *hub, struct tls_circle *circle, const char *address, struct error *error)
 {
     const char *engine;
 
     TRY(engine_find(hub->arena, &engine, error));
-    TRY(lobby_open(hub->arena, (struct link_terms){address, LINK_FOR_SIGNING, hub_circle(hub, own)}, &hub->lobby,
-                   error));
+    TRY(lobby_open(hub->arena, (struct link_terms){address, LINK_FOR_SIGNING, circle}, &hub->lobby, error));
     if (pthread_create(&hub->keeper, NULL, keep, hub) != 0)
         return FAIL(error, ERR_SYSTEM, "SYSTEM_ERROR", "cannot start a thread");
     arena_defer(hub->arena, dismiss_keeper, hub);

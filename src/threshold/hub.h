@@ -12,9 +12,10 @@ struct hub;
 struct hub *hub_make(struct arena *arena, int64_t timeout_ms);
 /* Any other party to the share may then link, and co-sign. Only before hub_listen. */
 struct signer hub_signer(struct hub *hub, const struct share *share);
-/* Everyone who is a party to any of the shares, but for `own`. */
-struct tls_circle *hub_circle(struct hub *hub, struct identity own);
-MUST_USE enum status hub_listen(struct hub *hub, struct identity own, const char *address, struct error *error);
+/* Everyone who is a party to any of the shares, but for `own`; or, unless it is NULL, the party `only`. */
+MUST_USE enum status hub_circle(struct hub *hub, struct identity own, const struct hash *only, struct tls_circle **out,
+                                struct error *error);
+MUST_USE enum status hub_listen(struct hub *hub, struct tls_circle *circle, const char *address, struct error *error);
 int64_t hub_count_links(struct hub *hub);
 
 #endif

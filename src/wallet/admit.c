@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "codec/hex.h"
 #include "codec/json.h"
+#include "db/column.h"
 #include "wallet/deposits.h"
 
 /* The key in memory that signs this request, or NULL: the account's own, or that of one of its channels. */
@@ -25,20 +26,43 @@ static enum status find_key(const struct admission *admission, struct arena *are
     return OK;
 }
 
-/* Such a signer can fail, so the charge comes after it, and the signature stays here until that is on disk. It can also
- * sign the same thing in another way each time, so the signature is stored for a request that is repeated. */
+/* Such a signer may sign the same thing in another way each time. But a call that carries a signature must be the same
+ * when it is tried again, or no approval would match it. So for typed data the first is kept. */
+static enum status obtain_signature(const struct admission *admission, struct arena *arena, const struct signer *signer,
+                                    const char **out, struct error *error)
+{
+    const struct ask *ask = admission->ask;
+    struct db_value digest = db_hash(&ask->key.contents);
+    struct db_value pact = db_text(admission->grant->id);
+    struct db *db = admission->wallet->ledger.db;
+    struct signature signature;
+    struct signing signing;
+    struct db_rows rows;
+
+    TRY(db_read(db, arena, SQL("SELECT signature FROM signatures WHERE pact = $1 AND digest = $2", pact, digest), &rows,
+                error));
+    if (rows.count > 0) {
+        *out = rows.at[0][0].text;
+        return OK;
+    }
+    TRY(ask_read_signing(ask->method, field_root(arena, ask->parameters, "params"), &signing, error));
+    TRY(signer_sign(signer, arena, &signing, &signature, error));
+    *out = hex_encode(arena, signature_encode(arena, &signature));
+    if (signing.typed_data == NULL)
+        return OK;
+    return db_write(db,
+                    SQL("INSERT INTO signatures (pact, digest, signature) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                        pact, digest, db_text(*out)),
+                    error);
+}
+
+/* Such a signer can fail, so the charge comes after it, and the signature stays here until that is on disk. */
 static enum status sign_elsewhere(struct admission *admission, struct arena *arena, const struct signer *signer,
                                   const char **out, struct error *error)
 {
-    const struct ask *ask = admission->ask;
-    struct signature signature;
-    struct signing signing;
-
     TRY(admission_weigh(admission, arena, AMOUNT_ZERO, error));
     if (admission->earlier == NULL || admission->earlier[0] == '\0') {
-        TRY(ask_read_signing(ask->method, field_root(arena, ask->parameters, "params"), &signing, error));
-        TRY(signer_sign(signer, arena, &signing, &signature, error));
-        *out = hex_encode(arena, signature_encode(arena, &signature));
+        TRY(obtain_signature(admission, arena, signer, out, error));
         TRY(admission_charge(admission, arena, (struct answer){.result = *out}, error));
     }
     if (admission->earlier != NULL && admission->earlier[0] != '\0')

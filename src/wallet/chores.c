@@ -22,10 +22,10 @@ static enum status tend_account(const struct wallet *wallet, struct account *acc
 
     pthread_mutex_lock(&account->sending);
     account->streak = (struct sender_streak){0};
-    enum status status =
-        wallet->cosigned_tend != NULL
-            ? wallet->cosigned_tend(&account->sender, &scratch, error)
-            : sender_tend(&account->sender, &scratch, clock_monotonic_ms() - account->sent_ms < LOOK_BACK_MS, error);
+    enum status status = wallet->cosigned_tend != NULL
+                             ? wallet->cosigned_tend(&account->sender, &scratch, error)
+                             : sender_tend(&account->sender, &account->rest, &scratch,
+                                           clock_monotonic_ms() - account->sent_ms < LOOK_BACK_MS, error);
     pthread_mutex_unlock(&account->sending);
     arena_reset(&scratch);
     return status;

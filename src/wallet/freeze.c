@@ -59,20 +59,29 @@ static enum status list_spenders(struct books books, const struct grant *grant, 
     return OK;
 }
 
+/* A co-signer never sees a whole signature, so it knows a transaction only by its nonce. */
 static enum status list_transactions(struct books books, const struct grant *grant, json_t *pact, struct error *error)
 {
+    json_t *nonces = json_make(books.arena, "[]");
     json_t *list = json_make(books.arena, "[]");
     struct db_rows rows;
 
-    TRY(books_query(books, SQL("SELECT origin FROM calls WHERE pact = $1 ORDER BY rowid", db_text(grant->id)), &rows,
-                    error));
+    TRY(books_query(
+        books,
+        SQL("SELECT origin, nonce FROM calls LEFT JOIN cosigned USING (origin) WHERE pact = $1 ORDER BY calls.rowid",
+            db_text(grant->id)),
+        &rows, error));
     for (size_t i = 0; i < rows.count; i++) {
         struct hash hash;
 
         TRY(db_read_exact(rows.at[i][0], hash.bytes, sizeof hash.bytes, error));
-        json_push(list, json_make(books.arena, "s", hash_format(hash).text));
+        if (rows.at[i][1].type == DB_NULL)
+            json_push(list, json_make(books.arena, "s", hash_format(hash).text));
+        else
+            json_push(nonces, json_make(books.arena, "I", (json_int_t)rows.at[i][1].integer));
     }
     json_put(pact, "transactions", list);
+    json_put(pact, "cosigned_nonces", nonces);
     return OK;
 }
 
@@ -211,6 +220,7 @@ static void drop_old_news(json_t *pacts)
     for (size_t i = json_array_size(pacts); i-- > 0;) {
         const json_t *pact = json_array_get(pacts, i);
         size_t left = json_array_size(json_object_get(pact, "transactions")) +
+                      json_array_size(json_object_get(pact, "cosigned_nonces")) +
                       json_array_size(json_object_get(pact, "signatures")) +
                       json_array_size(json_object_get(pact, "allowances")) +
                       json_array_size(json_object_get(pact, "channels")) +

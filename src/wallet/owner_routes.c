@@ -164,13 +164,16 @@ enum status post_check(void *service, struct http_request *request, struct error
 
 enum status post_revocation(void *service, struct http_request *request, struct error *error)
 {
+    const struct wallet *wallet = service;
     const char *id = id_of(request);
     json_t *pacts;
 
     TRY(wallet_check_overseer(service, http_request_bearer(request), error));
     TRY(freeze(service, request->arena, id, &pacts, error));
-    return http_reply_json(request, 200,
-                           id != NULL ? json_array_get(pacts, 0) : json_make(request->arena, "{sO}", "pacts", pacts));
+
+    json_t *result = id != NULL ? json_array_get(pacts, 0) : json_make(request->arena, "{sO}", "pacts", pacts);
+    json_put(result, "at_cosigner", json_boolean(wallet->cosigned_tend != NULL));
+    return http_reply_json(request, 200, result);
 }
 
 static enum status list_pending(const struct visit *visit, json_t **out, struct error *error)

@@ -150,7 +150,14 @@ static const char *const MIGRATIONS[] = {
     "    account BYTEA NOT NULL,"
     "    nonce BIGINT NOT NULL,"
     "    block BIGINT NOT NULL);"
-    "CREATE INDEX cosigned_by_nonce ON cosigned (account, nonce);",
+    "CREATE INDEX cosigned_by_nonce ON cosigned (account, nonce);"
+
+    /* Of typed data, by signers that sign the same thing in another way each time. */
+    "CREATE TABLE signatures ("
+    "    pact TEXT NOT NULL,"
+    "    digest BYTEA NOT NULL,"
+    "    signature TEXT NOT NULL,"
+    "    PRIMARY KEY (pact, digest)) WITHOUT ROWID;",
 };
 
 const struct db_schema LEDGER_SCHEMA = {"wallet", MIGRATIONS, COUNT_OF(MIGRATIONS)};

@@ -147,7 +147,10 @@ enum status wallet_serve(struct arena *arena, const struct network *network, str
 
     TRY(wallet_start(arena, network, http, settings, passphrase, &wallet, error));
     if (wallet->identity.seed != NULL) {
-        TRY_IN(hub_listen(wallet->hub, wallet->identity, settings->link_address, error), error, "link_listen");
+        struct tls_circle *circle = NULL;
+
+        TRY(hub_circle(wallet->hub, wallet->identity, settings->link_peer, &circle, error));
+        TRY_IN(hub_listen(wallet->hub, circle, settings->link_address, error), error, "link_listen");
         log_info("co-signers can link at %s", settings->link_address);
     }
     return wallet_run(wallet, settings, error);

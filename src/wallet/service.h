@@ -9,7 +9,8 @@
 struct wallet_settings {
     const char *folder;
     struct http_front front;
-    const char *link_address; /* where co-signers call, if an account is a threshold one */
+    const char *link_address;     /* where co-signers call, if an account is a threshold one */
+    const struct hash *link_peer; /* the one party that may link; or NULL */
     int64_t retention_s;
     struct wallet_rules rules;
     struct webhook webhook;

@@ -39,6 +39,7 @@ enum status upkeep_distrust_backup(struct ledger ledger, struct arena *arena, st
 enum status upkeep_drop_old(struct ledger ledger, int64_t before_s, struct error *error)
 {
     TRY(db_write(ledger.db, SQL("DELETE FROM requests" OF_OLD_PACTS, db_integer(before_s)), error));
+    TRY(db_write(ledger.db, SQL("DELETE FROM signatures" OF_OLD_PACTS, db_integer(before_s)), error));
     return db_write(ledger.db, SQL("DELETE FROM holds" OF_OLD_PACTS " AND ends_s < $1", db_integer(before_s)), error);
 }
 

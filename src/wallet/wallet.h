@@ -19,6 +19,7 @@ struct account {
     _Atomic int queued; /* for `sending`, which guards what follows */
     int64_t sent_ms;    /* when it last sent, or the wallet started */
     struct sender_streak streak;
+    struct signer_rest rest;
 };
 
 struct wallet_rules {

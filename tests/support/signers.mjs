@@ -19,6 +19,14 @@ export const PACT = {
   policies: [...example("client"), ...example("buyer"), { type: "message", when: { function_in: ["personal_sign"] } }],
 };
 
+/** The same, but each call waits for the owner. */
+export const REVIEWING_PACT = {
+  ...PACT,
+  policies: PACT.policies.map((policy) =>
+    policy.type === "contract_call" ? { ...policy, review_if: { always: true } } : policy,
+  ),
+};
+
 /**
  * A machine with a wallet's folder, which is empty at first. `json` and `refusal` run a command on it, and `serve` starts
  * its wallet, or another `command`. It stands in for `dev` as the owner.
@@ -107,4 +115,15 @@ export async function assertSignsUnderPact(agent) {
   );
   assert.equal(verdict(await agent.sign(agent.authorization(randomAddress(), "1.01"))), "TRANSFER_LIMIT_EXCEEDED");
   assert.equal(units(await agent.spent()) - before, units("0.5"));
+}
+
+/** The job's call carries a signature, which must be the same each time. `reviewer` is the host that holds it. */
+export async function assertPostsReviewedJob(dev, agent, reviewer) {
+  const post = marketOn(dev).postCommand();
+
+  assert.equal((await agent.refusal("client", post)).status, 4);
+  const { requests } = await reviewer.json(["pact", "pending"]);
+  assert.equal(requests.length, 1);
+  await reviewer.json(["pact", "approve", requests[0].id]);
+  assert.equal((await agent.json("client", post)).client, agent.address);
 }

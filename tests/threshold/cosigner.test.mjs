@@ -12,7 +12,15 @@ import { startDev } from "../support/dev.mjs";
 import { times } from "../support/offers.mjs";
 import { editLedger } from "../support/second-wallet.mjs";
 import { channelAbi, startStall, voucherData } from "../support/session.mjs";
-import { assertPaysForJobAndCall, assertSignsUnderPact, fund, hostOn, PACT } from "../support/signers.mjs";
+import {
+  assertPaysForJobAndCall,
+  assertPostsReviewedJob,
+  assertSignsUnderPact,
+  fund,
+  hostOn,
+  PACT,
+  REVIEWING_PACT,
+} from "../support/signers.mjs";
 import { scratchFile, scratchFolder, until } from "../support/tallyrod.mjs";
 import { randomAddress, units, verdict } from "../support/wallet.mjs";
 import { lyingBuild, stealWallet, unseal } from "./impostor.mjs";
@@ -156,6 +164,24 @@ test("what the co-signer's Pact reviews waits for the owner there", async () => 
   assert.equal(verdict(await user.sign(typed)), "allowed");
 });
 
+test("what the owner there has rejected, no older Pact allows", async () => {
+  const user = await wallet.agent({ account: "spare", budget: "1", policies: [{ type: "payment" }] });
+  const typed = user.authorization(randomAddress(), "0.1");
+
+  for (const policy of [{}, { review_if: { always: true } }])
+    await issue(cosigner, { name: "later", account: "spare", budget: "1", policies: [{ type: "payment", ...policy }] });
+  assert.equal(verdict(await user.sign(typed)), "PENDING_APPROVAL");
+  await cosigner.json(["pact", "reject", (await cosigner.json(["pact", "pending"])).requests[0].id]);
+  assert.equal(verdict(await user.sign(typed)), "REQUEST_REJECTED");
+});
+
+test("a job that the co-signer reviews is posted once it is approved", async () => {
+  const { id } = await issue(cosigner, REVIEWING_PACT);
+
+  await assertPostsReviewedJob(dev, agent, cosigner);
+  await cosigner.json(["pact", "revoke", id]);
+});
+
 test("a thief with the wallet's identity gets no more by speaking the link itself", async (t) => {
   await wallet.stop();
   const thief = await stealWallet(t, wallet);
@@ -193,6 +219,29 @@ test("a thief with the wallet's identity gets no more by speaking the link itsel
   await wallet.serve(["wallet", "serve", ...PATIENT]);
   assert.equal(verdict(await agent.send(agent.tokenCall("approve", dev.address("channel"), 1n))), "allowed");
   await until("the displaced call's budget to come back", async () => (await spent()) === before + 1n);
+});
+
+test("after a freeze a thief can cancel what was co-signed, and burn no other gas", async (t) => {
+  await wallet.stop();
+  const thief = await stealWallet(t, wallet);
+  const nonce = await dev.chain.getTransactionCount({ address });
+  const fields = { chainId: dev.info.chain_id, value: 0, maxFeePerGas: toHex(10n ** 10n), maxPriorityFeePerGas: "0x1" };
+  const send = (changes) => thief.ask(address, "eth_signTransaction", [{ ...fields, nonce, ...changes }]);
+  const blank = { to: address, data: "0x", gas: 21000 };
+
+  assert.equal(await send({ ...agent.tokenCall("approve", dev.address("channel"), 2n), gas: 90000 }), "agreed");
+  const frozen = await cosigner.json(["pact", "freeze"]);
+  const { transactions, cosigned_nonces: nonces } = frozen.pacts.find(({ id }) => id === theirs.id);
+
+  assert.deepEqual([frozen.at_cosigner, transactions, nonces], [true, [], [nonce]]);
+  assert.equal(await send({ ...blank, nonce: nonce + 1 }), "PACT_REVOKED");
+  assert.equal((await cosigner.json(["wallet", "audit"])).entries.at(-1).event, "denied");
+  assert.equal(await send(blank), "agreed");
+  const { stderr } = await cosigner.start(["pact", "freeze", "--zero-allowances"]).finished;
+  assert.match(stderr, /a co-signer cannot send the transactions that zero its allowances/);
+  thief.close();
+  await issue(cosigner, PACT);
+  await wallet.serve(["wallet", "serve", ...PATIENT]);
 });
 
 test("a co-signer that sends bad messages, or none, gets a clear error, and no run is like another", async () => {
@@ -287,8 +336,9 @@ async function assertRecovers(sender, helper, amount) {
   assert.equal(await dev.balance(safe), units(amount));
 }
 
-test("with the co-signer's share gone, the offline one takes its place and the funds are moved", async () => {
-  await cosigner.stop();
+test("with the co-signer's share in other hands, the offline one takes its place and the funds are moved", async () => {
+  await wallet.serve(["wallet", "serve", "--link-peer", ids[2], ...PATIENT]);
+  await wallet.process.logged(new RegExp(`turned away a caller.*${ids[1]}`));
   await cosign(offline);
   await assertRecovers(wallet, offline, "30");
 });

@@ -6,7 +6,14 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { recoverTypedDataAddress } from "viem";
 import { startDev } from "../support/dev.mjs";
-import { assertPaysForJobAndCall, assertSignsUnderPact, fund, hostOn } from "../support/signers.mjs";
+import {
+  assertPaysForJobAndCall,
+  assertPostsReviewedJob,
+  assertSignsUnderPact,
+  fund,
+  hostOn,
+  REVIEWING_PACT,
+} from "../support/signers.mjs";
 import { scratchFile, scratchFolder } from "../support/tallyrod.mjs";
 import { randomAddress, verdict } from "../support/wallet.mjs";
 
@@ -45,6 +52,9 @@ test("the key is made in the token, cannot leave it, and neither it nor the PIN 
 });
 
 test("a job is paid and an x402 call is bought", (t) => assertPaysForJobAndCall(t, dev, agent));
+
+test("a job that is reviewed is posted once it is approved", async () =>
+  assertPostsReviewedJob(dev, await host.agent(REVIEWING_PACT), host));
 
 test("viem recovers the account from what it signs, inside the Pact", () => assertSignsUnderPact(agent));
 

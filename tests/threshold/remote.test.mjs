@@ -11,7 +11,7 @@ import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import { startAnvil } from "../support/anvil.mjs";
 import { startDev } from "../support/dev.mjs";
 import { assertPaysForJobAndCall, assertSignsUnderPact, fund, hostOn } from "../support/signers.mjs";
-import { scratchFolder } from "../support/tallyrod.mjs";
+import { scratchFolder, until } from "../support/tallyrod.mjs";
 import { randomAddress, verdict } from "../support/wallet.mjs";
 
 const TOKEN = "custody-secret";
@@ -148,6 +148,28 @@ test("an answer that is not what was asked for is refused, and costs neither bud
   quirks = { eth_signTransaction: async (fields) => ({ raw: await signTransaction(key, fields), tx: fields }) };
   const { result: hash } = await agent.send(approval());
   assert.equal((await dev.chain.getTransaction({ hash })).nonce, nonce);
+});
+
+test("a service that will not sign a replacement is not asked at every block", async (t) => {
+  const nonce = await dev.chain.getTransactionCount({ address: key.address });
+  const fee = (await dev.chain.getBlock()).baseFeePerGas;
+  const asked = [];
+  t.after(() => dev.chain.setAutomine(true));
+
+  await dev.chain.setAutomine(false);
+  await agent.send(approval());
+  quirks = { eth_signTransaction: () => void asked.push(performance.now()) };
+  await until("two requests to reprice", async () => {
+    await dev.chain.setNextBlockBaseFeePerGas({ baseFeePerGas: 10n * fee + 10n ** 10n });
+    await dev.chain.mine({ blocks: 1 });
+    return asked.length >= 2;
+  });
+  assert.ok(asked[1] - asked[0] >= 2000);
+  quirks = {};
+  await until("the replacement", async () => {
+    await dev.chain.mine({ blocks: 1 });
+    return (await dev.chain.getTransactionCount({ address: key.address })) > nonce;
+  });
 });
 
 test("a service that lacks the account, or does not take the token, is not attached", async () => {
