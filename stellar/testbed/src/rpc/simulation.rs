@@ -6,13 +6,14 @@ use std::rc::Rc;
 use anyhow::{bail, ensure, Context, Result};
 use serde_json::{json, Value};
 use soroban_env_host::e2e_invoke::RecordingInvocationAuthMode as AuthMode;
-use soroban_env_host::LedgerInfo;
+use soroban_env_host::events::HostEvent;
+use soroban_env_host::{HostError, LedgerInfo};
 use soroban_simulation::simulation::{
     simulate_extend_ttl_op, simulate_invoke_host_function_op, simulate_restore_op, LedgerEntryDiff,
     SimulationAdjustmentConfig,
 };
 use soroban_simulation::AutoRestoringSnapshotSource;
-use stellar_xdr::{AccountId, InvokeHostFunctionOp, LedgerKey, OperationBody, SorobanTransactionData};
+use stellar_xdr::{AccountId, DiagnosticEvent, InvokeHostFunctionOp, LedgerKey, OperationBody, SorobanTransactionData};
 
 use super::parameters::Parameters;
 use super::{merged, Answer, Error};
@@ -39,6 +40,18 @@ fn auth_mode(asked: &str, operation: &InvokeHostFunctionOp) -> Result<AuthMode> 
         ("record" | "record_allow_nonroot", false) => bail!("cannot set authMode to '{asked}' with an auth footprint"),
         _ => bail!("optional 'authMode' must be one of enforce,record,record_allow_nonroot when included"),
     })
+}
+
+/// In the words that Stellar RPC has. The host would add the log itself only with its `testutils` feature.
+fn explain(failure: &HostError, diagnostics: &[DiagnosticEvent]) -> String {
+    let mut text = format!("HostError: {:?}\n\nEvent log (newest first):\n", failure.error);
+
+    for (index, diagnostic) in diagnostics.iter().rev().enumerate() {
+        let event = HostEvent { event: diagnostic.event.clone(), failed_call: !diagnostic.in_successful_contract_call };
+
+        text += &format!("   {index}: {event}\n");
+    }
+    text
 }
 
 fn costs(data: &SorobanTransactionData) -> Value {
@@ -75,7 +88,7 @@ impl Simulator {
         let events = each_to_base64(&outcome.diagnostic_events);
         let returned = match outcome.invoke_result {
             Ok(returned) => returned,
-            Err(error) => return Ok(json!({ "error": format!("{error:?}"), "events": events })),
+            Err(error) => return Ok(json!({ "error": explain(&error, &outcome.diagnostic_events), "events": events })),
         };
         let fields = json!({
             "events": events,
