@@ -1,71 +1,15 @@
 //! The classic operations that set a test up: accounts, trustlines and payments.
 
 use stellar_xdr::{
-    AccountEntry, AccountId, Asset, ChangeTrustAsset, ChangeTrustOp, ChangeTrustResult, CreateAccountOp,
-    CreateAccountResult, LedgerEntryData, LedgerKey, LedgerKeyTrustLine, PaymentOp, PaymentResult, TrustLineAsset,
-    TrustLineEntry, TrustLineEntryExt, TrustLineFlags,
+    AccountEntry, AccountId, ChangeTrustOp, ChangeTrustResult, CreateAccountOp, CreateAccountResult, LedgerEntryData,
+    PaymentOp, PaymentResult, TrustLineEntry, TrustLineEntryExt, TrustLineFlags,
 };
 
 use super::context::Context;
+use super::issued::Issued;
 use crate::ledger::{new_account, spendable, Draft};
 
 const AUTHORIZED: u32 = TrustLineFlags::AuthorizedFlag as u32;
-
-/// Any asset but the native one.
-struct Issued<'a> {
-    code: &'a [u8],
-    issuer: &'a AccountId,
-    asset: TrustLineAsset,
-}
-
-impl<'a> Issued<'a> {
-    fn paid(asset: &'a Asset) -> Option<Self> {
-        match asset {
-            Asset::Native => None,
-            Asset::CreditAlphanum4(asset) => Some(Self::short(asset)),
-            Asset::CreditAlphanum12(asset) => Some(Self::long(asset)),
-        }
-    }
-
-    fn trusted(asset: &'a ChangeTrustAsset) -> Option<Self> {
-        match asset {
-            ChangeTrustAsset::Native | ChangeTrustAsset::PoolShare(_) => None,
-            ChangeTrustAsset::CreditAlphanum4(asset) => Some(Self::short(asset)),
-            ChangeTrustAsset::CreditAlphanum12(asset) => Some(Self::long(asset)),
-        }
-    }
-
-    fn short(asset: &'a stellar_xdr::AlphaNum4) -> Self {
-        Self { code: &asset.asset_code.0, issuer: &asset.issuer, asset: TrustLineAsset::CreditAlphanum4(asset.clone()) }
-    }
-
-    fn long(asset: &'a stellar_xdr::AlphaNum12) -> Self {
-        Self {
-            code: &asset.asset_code.0,
-            issuer: &asset.issuer,
-            asset: TrustLineAsset::CreditAlphanum12(asset.clone()),
-        }
-    }
-
-    /// A code is letters and digits padded with zeros, in the shorter form if it fits that.
-    fn is_valid(&self) -> bool {
-        let length = self.code.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-        let least = if self.code.len() == 4 { 1 } else { 5 };
-
-        length >= least && self.code[length..].iter().all(|&byte| byte == 0)
-    }
-
-    fn key(&self, holder: &AccountId) -> LedgerKey {
-        LedgerKeyTrustLine { account_id: holder.clone(), asset: self.asset.clone() }.into()
-    }
-
-    fn trustline(&self, draft: &Draft, holder: &AccountId) -> Option<TrustLineEntry> {
-        match &draft.entries().get(&self.key(holder))?.data {
-            LedgerEntryData::Trustline(line) => Some(line.clone()),
-            _ => None,
-        }
-    }
-}
 
 pub fn check_creation(operation: &CreateAccountOp, source: &AccountId) -> CreateAccountResult {
     if operation.starting_balance < 0 || operation.destination == *source {

@@ -3,6 +3,7 @@
 mod classic;
 mod context;
 mod invoke;
+mod issued;
 mod lifetime;
 
 use stellar_xdr::{

@@ -44,7 +44,7 @@ impl fmt::Display for Position {
 
 /// RFC 3339, in UTC.
 fn date_time(seconds: u64) -> String {
-    let is_leap = |year: u64| year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    let is_leap = |year: u64| year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
     let (mut year, mut month, mut day) = (1970, 1, seconds / 86_400);
 
     loop {
