@@ -44,6 +44,7 @@ add_dependencies(tallyrod foundry_links)
 
 include(cmake/sandbox.cmake)
 include(cmake/threshold.cmake)
+include(cmake/stellar.cmake)
 include(cmake/library.cmake)
 if(NOT TALLYROD_SANITIZE)
     include(cmake/install.cmake)

@@ -1,4 +1,4 @@
-# tallyrod-threshold, the only program in Rust. Without cargo it is left out, and threshold keys are refused.
+# tallyrod-threshold, the product's only program in Rust. Without cargo it is left out, and threshold keys are refused.
 option(TALLYROD_THRESHOLD "Build tallyrod-threshold, if there is a cargo" ON)
 option(TALLYROD_THRESHOLD_GMP "Build it on GMP: faster, but under the LGPL, and it needs m4 and make" OFF)
 set(TALLYROD_CARGO_TARGET ${PROJECT_BINARY_DIR}/cargo CACHE PATH "Where cargo builds")

@@ -52,6 +52,17 @@ bool identity_is_id(struct hash id)
     return crypto_sign_ed25519_pk_to_curve25519(unused, id.bytes) == 0;
 }
 
+struct identity_signature identity_sign(struct identity own, struct hash digest)
+{
+    struct workspace *workspace = open_workspace(own.seed);
+    struct identity_signature signature;
+
+    INVARIANT(crypto_sign_detached(signature.bytes, NULL, digest.bytes, sizeof digest.bytes, workspace->signing_key) ==
+              0);
+    guarded_free(workspace);
+    return signature;
+}
+
 struct bytes identity_box(struct arena *arena, struct identity own, struct hash other, struct bytes message)
 {
     size_t length = crypto_box_NONCEBYTES + crypto_box_MACBYTES + message.length;

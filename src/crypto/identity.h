@@ -1,4 +1,4 @@
-/* An Ed25519 key by which one machine is known to others, and messages that only two of them can read. */
+/* An Ed25519 key: a Stellar account's, or the one by which a party to threshold keys is known to the others. */
 #ifndef TALLYROD_CRYPTO_IDENTITY_H
 #define TALLYROD_CRYPTO_IDENTITY_H
 
@@ -16,6 +16,12 @@ struct identity identity_from_seed(struct arena *arena, const uint8_t seed[IDENT
 struct identity identity_random(struct arena *arena);
 /* Whether it is a point that a public key can be. */
 bool identity_is_id(struct hash id);
+
+struct identity_signature {
+    uint8_t bytes[64];
+};
+
+struct identity_signature identity_sign(struct identity own, struct hash digest);
 
 /* libsodium's box. It shows that one of the two wrote it, but not which, nor when: say those inside it. */
 struct bytes identity_box(struct arena *arena, struct identity own, struct hash other, struct bytes message);

@@ -24,8 +24,8 @@ void reply_hex(json_t *reply, const char *key, struct bytes bytes)
 
 static enum status answer(struct arena *arena, const char *line, json_t *reply, struct error *error)
 {
-    const struct operation *const lists[] = {abi_operations, number_operations, signing_operations, store_operations,
-                                             evidence_operations};
+    const struct operation *const lists[] = {abi_operations,   number_operations,   signing_operations,
+                                             store_operations, evidence_operations, stellar_operations};
     const char *name;
     json_t *json;
 

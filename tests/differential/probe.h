@@ -15,6 +15,7 @@ extern const struct operation abi_operations[];
 extern const struct operation evidence_operations[];
 extern const struct operation number_operations[];
 extern const struct operation signing_operations[];
+extern const struct operation stellar_operations[];
 extern const struct operation store_operations[];
 
 void reply_text(json_t *reply, const char *key, const char *text);

@@ -33,6 +33,7 @@ export const SUITES = {
   chain: { programs: () => filesIn("tests/chain", ".test.mjs"), run: runNode },
   e2e: { programs: () => filesIn("tests/e2e", ".test.mjs"), run: runNode },
   threshold: { programs: () => filesIn("tests/threshold", ".test.mjs"), run: runNode },
+  stellar: { programs: () => filesIn("tests/stellar", ".test.mjs"), run: runNode },
   postgres: { programs: () => ON_POSTGRES, run: runOnPostgres },
   races: { programs: () => RACED, run: (file) => runNode(file, { TEST_BIN_DIR: "build/threads/bin" }) },
   faults: { programs: () => filesIn("tests/faults", ".test.mjs"), run: runOnRelease },

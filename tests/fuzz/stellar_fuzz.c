@@ -1,0 +1,51 @@
+/* Stellar's XDR and strkeys. Whatever is read must be written to the same bytes, so that nothing can hide in it. */
+#include <string.h>
+
+#include "base/text.h"
+#include "stellar/transaction.h"
+
+static void read_as_xdr(struct arena *arena, struct bytes input)
+{
+    struct buffer again = {.arena = arena};
+    struct stellar_transaction transaction;
+    struct xdr xdr = xdr_open(arena, input);
+    struct authorization entry = authorization_read(&xdr);
+    struct sc_value value;
+    struct error error;
+
+    if (xdr_finish(&xdr, "an entry", &error) == OK) {
+        authorization_put(&again, &entry);
+        INVARIANT(bytes_equal(buffer_bytes(&again), input));
+    }
+    if (sc_decode(arena, input, &value, &error) == OK)
+        INVARIANT(bytes_equal(sc_encode(arena, value), input));
+    if (stellar_envelope_decode(arena, input, &transaction, &error) == OK) {
+        struct bytes bare = stellar_envelope_encode(arena, (struct hash){0}, &transaction, NULL);
+
+        /* All but the count of signatures. */
+        INVARIANT(bare.length <= input.length && memcmp(bare.data, input.data, bare.length - sizeof(uint32_t)) == 0);
+    }
+}
+
+static void read_as_text(struct arena *arena, struct bytes input)
+{
+    const char *text = text_from_bytes(arena, input);
+    struct stellar_address address;
+    struct stellar_asset asset;
+    struct error error;
+
+    if (stellar_address_parse(text, &address, &error) == OK)
+        INVARIANT(strstr(text, stellar_address_format(address).text) != NULL);
+    if (stellar_asset_parse(text, &asset, &error) == OK)
+        INVARIANT(stellar_asset_contract(arena, (struct hash){0}, &asset).kind == STELLAR_CONTRACT);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)
+{
+    struct arena arena = {0};
+
+    read_as_xdr(&arena, (struct bytes){input, length});
+    read_as_text(&arena, (struct bytes){input, length});
+    arena_reset(&arena);
+    return 0;
+}
