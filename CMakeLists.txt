@@ -56,4 +56,5 @@ endif()
 
 # For the fault run, which uses the release build.
 add_library(failing_disk MODULE EXCLUDE_FROM_ALL tests/faults/disk.c)
+target_include_directories(failing_disk PRIVATE src)
 set_target_properties(failing_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -4,9 +4,11 @@
 #define TALLYROD_BANNED_H
 
 /* These declare the functions, so they must come before the ban. */
+#if __STDC_HOSTED__
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#endif
 
 #pragma GCC poison strcpy stpcpy strcat strncpy stpncpy strncat strtok
 #pragma GCC poison sprintf vsprintf gets scanf fscanf sscanf vscanf vfscanf vsscanf

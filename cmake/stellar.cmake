@@ -17,6 +17,7 @@ add_custom_target(stellar_vault DEPENDS ${vault_wasm})
 
 # Only so that clang-tidy knows those files.
 add_library(vault_objects OBJECT EXCLUDE_FROM_ALL ${vault_sources})
+target_include_directories(vault_objects PRIVATE src)
 target_compile_options(vault_objects PRIVATE --target=wasm32 -ffreestanding -fno-sanitize=all)
 
 set(stellar_testbed ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tallyrod-stellar)

@@ -60,9 +60,11 @@ static enum status read_charter(const struct cli *cli, const struct preset *pres
     TRY(cli_text(cli, OPTION_UMA_IDENTIFIER, &out->oracle_identifier, error));
     if (strlen(out->oracle_identifier) > IDENTIFIER_BYTES_MAX)
         return FAIL_FIELD(cli->values[OPTION_UMA_IDENTIFIER], error, "is over %d bytes", IDENTIFIER_BYTES_MAX);
-    if (cli_has(cli, OPTION_UMA_ORACLE) || (cli_has(cli, OPTION_UMA) && preset == NULL))
+    if (!cli_has(cli, OPTION_UMA_ORACLE) && !cli_has(cli, OPTION_UMA))
+        return OK;
+    if (cli_has(cli, OPTION_UMA_ORACLE) || preset == NULL)
         return cli_address(cli, OPTION_UMA_ORACLE, &out->oracle, error);
-    return cli_has(cli, OPTION_UMA) ? address_parse(preset->oracle, &out->oracle, error) : OK;
+    return address_parse(preset->oracle, &out->oracle, error);
 }
 
 /* The file is for others, and a provider's key is in its URL's path, query or password. */

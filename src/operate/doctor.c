@@ -91,9 +91,8 @@ void doctor_check_stores(struct checkup *checkup, struct db_home home)
     struct error error;
     const char **names;
 
-    if (home.url != NULL && db_list_shared(checkup->arena, home.url, &names, &error) != OK)
-        doctor_note_failure(checkup, "stores", &error, "check database_url");
-    else if (stores_check_home(checkup->arena, home, &error) != OK)
+    if ((home.url != NULL && db_list_shared(checkup->arena, home.url, &names, &error) != OK) ||
+        stores_check_home(checkup->arena, home, &error) != OK)
         doctor_note_failure(checkup, "stores", &error, "check database_url");
     else if (home.url != NULL)
         check_listed(checkup, home, names, "PostgreSQL");

@@ -38,6 +38,7 @@ static enum status call(const struct remote *remote, struct arena *arena, const 
     struct http_result result;
     json_t *reply;
 
+    *out = (struct field){0};
     if (http_fetch(remote->http, arena, &request, &result, error) != OK) {
         if (error->status == ERR_UNREACHABLE)
             text_copy(error->code, sizeof error->code, "SIGNER_UNREACHABLE");
