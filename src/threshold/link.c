@@ -25,7 +25,7 @@ static enum status split(struct arena *arena, const char *address, const char **
 
     if (colon == NULL || (size_t)(colon - address) <= 2 * brackets || strchr(address, '/') != NULL ||
         text_to_integer(colon + 1, 1, UINT16_MAX, &port, error) != OK)
-        return FAIL(error, ERR_INPUT, "BAD_ADDRESS", "\"%s\" is not HOST:PORT, such as wallet.example:8404", address);
+        return FAIL(error, ERR_INPUT, "BAD_ADDRESS", "\"%s\" is not HOST:PORT, such as wallet.example:8409", address);
     *out_host = text_format(arena, "%.*s", (int)((size_t)(colon - address) - 2 * brackets), address + brackets);
     *out_port = colon + 1;
     return OK;
@@ -167,7 +167,8 @@ static struct duct *hear_out(struct lobby *lobby, size_t index)
     if (status == OK) {
         status = check_hello(frame, lobby->terms.purpose, &error);
         duct_send(duct, (struct frame){HELLO, 0, bytes_from_text(lobby->terms.purpose)});
-        if (duct_flush(duct, clock_monotonic_ms() + MOMENT_MS, &error) != OK)
+        /* One that is admitted is answered by its owner's first step: a flush could drop what it says next. */
+        if (status != OK && duct_flush(duct, clock_monotonic_ms() + MOMENT_MS, &error) != OK)
             status = error.status;
     }
     if (status != OK) {
