@@ -85,7 +85,8 @@ static enum status charge(struct entry entry, struct meter *meter, const struct 
     TRY(earnings_add(entry, next.route, next.protocol, next.units == 0, cost, error));
     next.state = SALE_PAID;
     next.units += *out_count;
-    return sale_update(entry, &next, false, error);
+    /* A fleeting sale's row went with its first charge. */
+    return next.is_fleeting && meter->sale->units > 0 ? OK : sale_update(entry, &next, false, error);
 }
 
 /* A long stream has no request that would have its channel read from the chain again. */
@@ -247,7 +248,8 @@ static void finish(struct meter *meter, const struct error *failure)
     if (failure != NULL)
         ending = interruption(visit->arena, failure->code,
                               failure->status == ERR_SYSTEM ? "the gate failed" : failure->detail);
-    if (meter->sale->units > 0 &&
+    if (meter->sale->units > 0 && !meter->sale->is_fleeting &&
+
         (store_begin(&visit->gate->store, visit->arena, DB_WRITE, &entry, &error) != OK ||
          db_end(entry.transaction, record_end(entry, meter->sale, ending, &error), &error) != OK))
         log_failure(&error, "cannot record the end of a stream");

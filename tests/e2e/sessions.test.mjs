@@ -232,11 +232,11 @@ test("a stream stops where the vouchers end, and goes on after a voucher or a to
     if (required > deposit) receiptOf(await channel.send(await channel.topUp(5)));
     receiptOf(await channel.pay(required, { method: "HEAD" }));
   });
+  assert.deepEqual([goods.join(""), receipt.units, tally(receipt), interruption], ["abcd", 4, [4, 4], undefined]);
   assert.deepEqual(pauses, [
     ["ab", 3, 2, 3],
     ["abc", 4, 3, 3],
   ]);
-  assert.deepEqual([goods.join(""), receipt.units, tally(receipt), interruption], ["abcd", 4, [4, 4], undefined]);
 });
 
 test("Payment-Units-Max ends a stream at the buyer's limit", async (t) => {
