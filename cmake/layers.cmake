@@ -1,7 +1,7 @@
 # The layers of src/. check_includes.cmake holds every #include to these tables.
 
 # Lowest first. A folder may include itself and those before it.
-set(FOLDERS base wasm codec crypto evm stellar http db chain blob brain site signer threshold wallet cosigner market pay
+set(FOLDERS base wasm codec crypto stellar evm http db chain blob brain site signer threshold wallet cosigner market pay
     registry gate buyer task evidence kernel agent specialist mcp adapter node operate dev cli)
 
 # Each outside library is wrapped by one folder: its pkg-config names, and a pattern for its headers.

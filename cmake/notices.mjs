@@ -25,8 +25,9 @@ const bundled = Object.values(metafile.outputs)
 function notice(folder) {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
-  if (file === undefined) throw new Error(`${name} is bundled, and has no licence file`);
-  return [`${name} ${version}, in the dashboard: ${license}`, readFileSync(`${folder}/${file}`, "utf8")];
+  if (file === undefined && license !== "Apache-2.0") throw new Error(`${name} is bundled, and has no licence file`);
+  const text = file ? readFileSync(`${folder}/${file}`, "utf8") : "See the Apache License, below.";
+  return [`${name} ${version}, in the dashboard: ${license}`, text];
 }
 
 /** One for each distinct licence text among the crates, if there is a cargo to have built them. */

@@ -6,7 +6,7 @@ source "$ROOT/scripts/lib/wasmtime.sh"
 
 readonly CARGO_TARGET=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/tallyrod/cargo
 
-# usage: build_release [TARGET], for one more than the usual.
+# usage: build_release ['TARGET...'], for more than the usual.
 # shellcheck disable=SC2120
 build_release() {
     with_build_lock build_in "$ROOT/build" "all ${1:-}" -DCMAKE_BUILD_TYPE=Release

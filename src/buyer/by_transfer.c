@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "chain/typed.h"
+
 #include "chain/vault.h"
-#include "codec/hex.h"
+
+#include "chain/chain.h"
 #include "codec/json.h"
 #include "codec/times.h"
 #include "market/payment.h"
@@ -19,22 +20,34 @@ static int64_t valid_before_s(const struct purchase *purchase)
     return (int64_t)purchase->payment.valid_before.limbs[0];
 }
 
-static json_t *typed_payment(const struct market *market, struct arena *arena, const struct purchase *purchase)
+/* NULL unless the vault pays. */
+static const struct vault_source *source_of(const struct courier *courier)
 {
-    struct authorization authorization = {purchase->payment.payer, purchase->quote.payee, purchase->amount,
-                                          valid_before_s(purchase), purchase->payment.nonce};
+    const struct bargain *bargain = courier->wish->bargain;
 
-    return typed_authorization(arena, market->network, TYPED_TRANSFER_AUTHORIZATION, &authorization);
+    if (bargain == NULL || !wish_is_on_vault(courier->wish))
+        return NULL;
+
+    struct vault_source *source = ARENA_NEW(courier->arena, struct vault_source, 1);
+    *source = (struct vault_source){bargain->task_id, bargain->line};
+    return source;
+}
+
+static json_t *typed_payment(const struct courier *courier)
+{
+    return transfer_typed(courier->arena, courier->buyer->market->network, &courier->purchase->payment,
+                          source_of(courier));
 }
 
 /* No longer than the Pact, unless that leaves it useless: then the wallet's denial says what is wrong. */
-static void set_end(struct purchase *purchase, int64_t now_s, int64_t lifetime_s, struct pact_outlook outlook)
+static void set_end(struct purchase *purchase, const struct block *head, int64_t now_s, int64_t lifetime_s,
+                    struct pact_outlook outlook)
 {
     int64_t pact_ends_s = clock_now_s() + outlook.left_s - 1;
     int64_t end_s = now_s + lifetime_s;
 
-    purchase->payment.valid_before =
-        u256_from_u64((uint64_t)(end_s > pact_ends_s && pact_ends_s > now_s + SENDING_S ? pact_ends_s : end_s));
+    transfer_set_end(&purchase->payment, head, now_s,
+                     end_s > pact_ends_s && pact_ends_s > now_s + SENDING_S ? pact_ends_s : end_s);
 }
 
 enum status by_transfer_plan(struct courier *courier, struct error *error)
@@ -52,8 +65,8 @@ enum status by_transfer_plan(struct courier *courier, struct error *error)
 
     if (bargain != NULL && bargain->provide != NULL)
         TRY(bargain->provide(bargain->context, error));
-    TRY(eth_block(market->chain, arena, BLOCK_LATEST, &head, error));
-    TRY(eth_now(market->chain, arena, &now_s, error));
+    TRY(chain_head(market->chain, arena, &head, error));
+    TRY(chain_now(market->chain, arena, &now_s, error));
     TRY(wallet_client_outlook(market->wallet, arena, &outlook, error));
     purchase->amount = quote->price;
     purchase->first_block =
@@ -68,13 +81,16 @@ enum status by_transfer_plan(struct courier *courier, struct error *error)
     }
     /* The chain judges it by its own time, and many sellers by theirs. */
     now_s = now_s > clock_now_s() ? now_s : clock_now_s();
-    set_end(purchase, now_s, quote->lifetime_s, outlook);
+    set_end(purchase, &head, now_s, quote->lifetime_s, outlook);
+
+    TRY(transfer_check_payee(market->chain, arena, market->network, &purchase->payment, error));
 
     /* A denial is left to the real request, which puts it in the audit log. */
     enum status verdict =
-        wallet_client_check_hold(market->wallet, arena, market->account, typed_payment(market, arena, purchase), error);
-    if (verdict == ERR_PENDING && !is_mpp)
-        set_end(purchase, now_s, quote->lifetime_s + outlook.review_s, outlook);
+        wallet_client_check_hold(market->wallet, arena, market->account, typed_payment(courier), error);
+    /* Sellers on Stellar refuse one that outlasts their offer. */
+    if (verdict == ERR_PENDING && !is_mpp && market->network->family == FAMILY_EVM)
+        set_end(purchase, &head, now_s, quote->lifetime_s + outlook.review_s, outlook);
     if (verdict == ERR_DENIED || is_on_vault)
         return OK;
     return market_check_token(market, arena, purchase->amount, "this request", error);
@@ -104,11 +120,8 @@ static const char *x402_header(struct arena *arena, const struct purchase *purch
 
 static const char *mpp_header(const struct market *market, struct arena *arena, const struct purchase *purchase)
 {
-    json_t *payload = transfer_terms_to_json(arena, &purchase->payment);
-
-    json_put(payload, "type", json_make(arena, "s", "authorization"));
-    json_put(payload, "signature", json_make(arena, "s", hex_encode(arena, purchase->payment.signature)));
-    return mpp_credential_line(arena, purchase->quote.terms, payload, market->network->chain_id, market->account);
+    return mpp_credential_line(arena, purchase->quote.terms, transfer_to_payload(arena, &purchase->payment, true),
+                               market->network, purchase->payment.payer);
 }
 
 /* One that is held stays planned, so that the next try asks the wallet for the very same thing. */
@@ -118,19 +131,18 @@ static enum status sign(struct courier *courier, struct error *error)
     struct purchase *purchase = courier->purchase;
     struct wallet_client wallet = market->wallet;
     struct arena *arena = courier->arena;
+    struct bytes signature;
     struct error refusal;
 
     wallet.request_id = purchase->id;
-    enum status status = wallet_client_sign(wallet, arena, market->account, typed_payment(market, arena, purchase),
-                                            &purchase->payment.signature, &refusal);
+    enum status status =
+        wallet_client_sign(wallet, arena, market->account, typed_payment(courier), &signature, &refusal);
     if (status == ERR_DENIED)
         TRY(purchase_save(courier->buyer, arena, purchase, PURCHASE_NONE, error));
     if (status != OK)
         return (*error = refusal).status;
-    if (wish_is_on_vault(courier->wish))
-        purchase->payment.signature =
-            vault_wrap_signature(arena, courier->wish->bargain->task_id, courier->wish->bargain->line,
-                                 purchase->payment.valid_before, purchase->payment.signature);
+    TRY(transfer_finish(market->chain, arena, market->network, &purchase->payment, source_of(courier), signature,
+                        error));
     purchase->header = purchase->quote.protocol == PROTOCOL_MPP_CHARGE ? mpp_header(market, arena, purchase)
                                                                        : x402_header(arena, purchase);
     return purchase_save(courier->buyer, arena, purchase, PURCHASE_SENT, error);
@@ -144,7 +156,7 @@ enum status by_transfer_review(const struct buyer *buyer, struct arena *arena, s
     int64_t now_s;
 
     if (purchase->state == PURCHASE_PLANNED) {
-        TRY(eth_now(market->chain, arena, &now_s, error));
+        TRY(chain_now(market->chain, arena, &now_s, error));
         return now_s + SENDING_S < valid_before_s(purchase)
                    ? OK
                    : purchase_save(buyer, arena, purchase, PURCHASE_NONE, error);
@@ -155,7 +167,8 @@ enum status by_transfer_review(const struct buyer *buyer, struct arena *arena, s
                     &purchase->transaction, error));
     if (verdict == VERDICT_OPEN)
         return OK;
-    return purchase_save(buyer, arena, purchase, verdict == VERDICT_PAID ? PURCHASE_UNANSWERED : PURCHASE_UNPAID,
+    return purchase_save(buyer, arena, purchase,
+                         verdict == VERDICT_PAID || verdict == VERDICT_DOUBTFUL ? PURCHASE_UNANSWERED : PURCHASE_UNPAID,
                          error);
 }
 
@@ -171,8 +184,9 @@ static enum status receive(struct courier *courier, struct error *error)
 
     struct field receipt = field_root(courier->arena, purchase->receipt, "");
     if (hash_is_zero(purchase->transaction) &&
-        field_hash(field_get(receipt, purchase->quote.protocol == PROTOCOL_MPP_CHARGE ? "reference" : "transaction"),
-                   &named, &unnamed) == OK)
+        chain_read_hash(
+            field_get(receipt, purchase->quote.protocol == PROTOCOL_MPP_CHARGE ? "reference" : "transaction"), &named,
+            &unnamed) == OK)
         purchase->transaction = named;
     return purchase_save(courier->buyer, courier->arena, purchase, PURCHASE_RECEIVED, error);
 }

@@ -97,6 +97,18 @@ static bool lists(struct field list, const char *name)
     return false;
 }
 
+static enum status check_stellar_details(const struct network *network, struct field details, enum protocol protocol,
+                                         struct error *error)
+{
+    const char *name = network_caip(details.arena, network);
+
+    if (!protocol_says(field_get(details, "network"), name))
+        return FAIL(error, ERR_INPUT, "UNKNOWN_NETWORK", "the network must be %s", name);
+    if (protocol != PROTOCOL_MPP_CHARGE || !json_is_true(field_get(details, "feePayer").value))
+        return FAIL(error, ERR_INPUT, "WRONG_SCHEME", "it must be a charge whose seller pays the fee");
+    return OK;
+}
+
 static enum status check_details(const struct network *network, struct field details, enum protocol protocol,
                                  struct error *error)
 {
@@ -104,6 +116,8 @@ static enum status check_details(const struct network *network, struct field det
     struct address contract;
     int64_t chain_id;
 
+    if (network->family == FAMILY_STELLAR)
+        return check_stellar_details(network, details, protocol, error);
     TRY(field_integer(field_get(details, "chainId"), 0, INT64_MAX, &chain_id, error));
     if (chain_id != network->chain_id)
         return FAIL(error, ERR_INPUT, "UNKNOWN_NETWORK", "the chain must be %" PRId64, network->chain_id);
@@ -125,12 +139,13 @@ static enum status check_envelope(const struct choice *choice, const json_t *cha
 {
     const char *expires = mpp_parameter(challenge, "expires");
     const char *header = mpp_credential_header(challenge);
+    const char *method = FAMILY_NAMES[choice->network->family];
     int64_t expires_s = 0;
 
-    if (!text_equal(mpp_parameter(challenge, "method"), "evm") ||
+    if (!text_equal(mpp_parameter(challenge, "method"), method) ||
         !text_equal(mpp_parameter(challenge, "intent"), out->protocol == PROTOCOL_MPP_CHARGE ? "charge" : "session"))
-        return FAIL(error, ERR_INPUT, "WRONG_SCHEME", "%.20s/%.20s is neither evm/charge nor evm/session",
-                    mpp_parameter(challenge, "method"), mpp_parameter(challenge, "intent"));
+        return FAIL(error, ERR_INPUT, "WRONG_SCHEME", "%.20s/%.20s is neither %s/charge nor %s/session",
+                    mpp_parameter(challenge, "method"), mpp_parameter(challenge, "intent"), method, method);
     if (out->protocol == PROTOCOL_MPP_SESSION && text_equal(choice->wish->method, "HEAD"))
         return FAIL(error, ERR_INPUT, "WRONG_SCHEME", "under a session, HEAD only hands over a voucher");
     if (mpp_parameter(challenge, "id")[0] == '\0' || header == NULL)
@@ -153,11 +168,11 @@ static enum status read_mpp(const struct choice *choice, json_t *challenge, stru
     TRY(check_envelope(choice, challenge, out, error));
     TRY(protocol_decode(choice->arena, mpp_parameter(challenge, "request"), "request", &request, error));
     TRY(check_details(choice->network, field_get(request, "methodDetails"), out->protocol, error));
-    TRY(field_address(field_get(request, "currency"), &token, error));
+    TRY(field_address_on(choice->network->family, field_get(request, "currency"), &token, error));
     if (!address_equal(token, choice->network->token.address))
         return FAIL(error, ERR_INPUT, "BAD_REQUIREMENTS", "the currency must be %s",
                     address_format(choice->network->token.address).text);
-    TRY(field_address(field_get(request, "recipient"), &out->payee, error));
+    TRY(field_address_on(choice->network->family, field_get(request, "recipient"), &out->payee, error));
     TRY(protocol_read_units(field_get(request, "amount"), &out->price, error));
     if (amount_is_zero(out->price))
         return FAIL_FIELD(field_get(request, "amount"), error, "must be more than 0");

@@ -42,7 +42,7 @@ const char *voucher_line(const struct dealing *dealing, json_t *payload)
 {
     const struct market *market = dealing->buyer->market;
 
-    return mpp_credential_line(dealing->arena, dealing->channel.challenge, payload, market->network->chain_id,
+    return mpp_credential_line(dealing->arena, dealing->channel.challenge, payload, market->network,
                                dealing->vault_line != NULL ? market->network->vault : market->account);
 }
 

@@ -159,20 +159,6 @@ enum status eth_balance(struct rpc rpc, struct arena *arena, struct address acco
     return OK;
 }
 
-enum status eth_check_gas(struct rpc rpc, struct arena *arena, struct address account, struct amount cost,
-                          struct error *error)
-{
-    struct amount balance;
-
-    TRY(eth_balance(rpc, arena, account, &balance, error));
-    if (amount_compare(balance, cost) < 0)
-        return FAIL_HINT(error, ERR_CONFLICT, "NOT_ENOUGH_GAS",
-                         "send it some; on the local chain, use `tallyrod dev fund`",
-                         "%s has %s for gas, but this could cost %s", address_format(account).text,
-                         amount_describe(balance, ASSET_NATIVE).text, amount_describe(cost, ASSET_NATIVE).text);
-    return OK;
-}
-
 enum status eth_read(struct rpc rpc, struct arena *arena, struct contract_call call, const char *result_types,
                      struct abi_value *out, struct error *error)
 {
@@ -348,28 +334,6 @@ enum status eth_receipt(struct rpc rpc, struct arena *arena, struct hash transac
     if (!field_present(result))
         return FAIL(error, ERR_NOT_FOUND, "NOT_MINED", "transaction %s is in no block", hash_format(transaction).text);
     return rpc_blame(rpc, read_receipt(result, out, error), error);
-}
-
-enum status eth_wait_receipt(struct rpc rpc, struct arena *arena, struct hash transaction, struct patience patience,
-                             struct receipt *out, struct error *error)
-{
-    int64_t deadline_ms = clock_monotonic_ms() + patience.wait_s * 1000;
-    int64_t pause_ms = 10;
-
-    do {
-        enum status status = eth_receipt(rpc, arena, transaction, out, error);
-
-        if (status == ERR_UNREACHABLE)
-            error_add_context(error, "transaction %s was sent, but its outcome is unknown",
-                              hash_format(transaction).text);
-        if (status != ERR_NOT_FOUND)
-            return status;
-        TRY(stop_or_sleep(pause_ms, error));
-        pause_ms = 2 * pause_ms < patience.poll_ms ? 2 * pause_ms : patience.poll_ms;
-    } while (clock_monotonic_ms() < deadline_ms);
-    return FAIL_HINT(error, ERR_UNREACHABLE, "NOT_MINED", "it may still land, so look it up before trying again",
-                     "transaction %s is not in a block after %" PRId64 " seconds", hash_format(transaction).text,
-                     patience.wait_s);
 }
 
 enum status eth_explain_failure(struct rpc rpc, struct arena *arena, const struct receipt *receipt,

@@ -47,6 +47,7 @@ struct receipt {
     int64_t gas_used;
     struct amount gas_cost; /* with any fee that a rollup adds for its data */
     struct event_logs logs;
+    struct bytes envelope; /* on Stellar, in place of the logs */
 };
 
 /* Each has 64 bits at most. */
@@ -77,9 +78,6 @@ MUST_USE enum status eth_now(struct rpc rpc, struct arena *arena, int64_t *out_s
 MUST_USE enum status eth_fees(struct rpc rpc, struct arena *arena, struct fees *out, struct error *error);
 MUST_USE enum status eth_balance(struct rpc rpc, struct arena *arena, struct address account, struct amount *out,
                                  struct error *error);
-/* ERR_CONFLICT, with the code NOT_ENOUGH_GAS, unless the account has that much of the chain's own coin. */
-MUST_USE enum status eth_check_gas(struct rpc rpc, struct arena *arena, struct address account, struct amount cost,
-                                   struct error *error);
 MUST_USE enum status eth_code(struct rpc rpc, struct arena *arena, struct address address, int64_t block,
                               struct bytes *out, struct error *error);
 /* How many transactions the account had sent as of a block. */
@@ -127,9 +125,6 @@ struct patience {
     int64_t wait_s;
 };
 
-/* Waits for a transaction to be in a block. If it is not in time: ERR_UNREACHABLE, NOT_MINED. */
-MUST_USE enum status eth_wait_receipt(struct rpc rpc, struct arena *arena, struct hash transaction,
-                                      struct patience patience, struct receipt *out, struct error *error);
 /* For a receipt that did not succeed: always ERR_REVERTED, with the reason if replaying the call shows one. */
 MUST_USE enum status eth_explain_failure(struct rpc rpc, struct arena *arena, const struct receipt *receipt,
                                          struct contract_call call, struct error *error);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "chain/soroban.h"
 #include <string.h>
 
 /* A provider builds the whole of a reply that then proves too large, so a range starts small and follows the logs. */
@@ -184,6 +185,33 @@ static enum status index_range(struct follower *follower, struct arena *arena, s
 
 /* The range's last block is read before the cursor is checked and the logs are fetched, and again after. If it is
  * the same both times, then the cursor, the logs and the new checkpoint are all of one chain. */
+/* A ledger is final, so its checkpoint's hash need only tell it from the others. */
+static enum status follow_ledgers(const struct follower *follower, struct arena *arena, struct checkpoint cursor,
+                                  bool *out_idle, struct error *error)
+{
+    struct event_search search = {.contract = follower->contracts.items[0], .first_ledger = cursor.number + 1};
+    struct db_transaction *transaction;
+    struct event_logs logs;
+    struct sighting now;
+
+    INVARIANT(follower->contracts.count == 1 && follower->topics == NULL);
+    TRY(soroban_look_for(follower->rpc, arena, (struct hash){0}, &now, error));
+    if (now.latest_ledger <= cursor.number)
+        return OK;
+    search.last_ledger = (cursor.number > now.oldest_ledger ? cursor.number : now.oldest_ledger) + RANGE_BLOCKS_FIRST;
+    *out_idle = search.last_ledger >= now.latest_ledger;
+    if (*out_idle)
+        search.last_ledger = now.latest_ledger;
+    TRY(soroban_find_events(follower->rpc, arena, &search, &logs, error));
+    if (search.has_gap)
+        log_warning("the server has forgotten the events of ledgers %" PRId64 " to %" PRId64, cursor.number + 1,
+                    search.first_ledger - 1);
+
+    struct checkpoint last = {search.last_ledger, abi_to_hash(abi_integer(search.last_ledger))};
+    TRY(db_begin(follower->db, DB_WRITE, &transaction, error));
+    return db_end(transaction, save(follower, transaction, arena, logs, cursor, last, error), error);
+}
+
 enum status follower_step(struct follower *follower, struct arena *arena, bool *out_idle, struct error *error)
 {
     struct checkpoint cursor;
@@ -193,6 +221,9 @@ enum status follower_step(struct follower *follower, struct arena *arena, bool *
     if (follower->range_blocks == 0)
         follower->range_blocks = RANGE_BLOCKS_FIRST;
     TRY(read_checkpoint(follower, arena, INT64_MAX, &cursor, error));
+    *out_idle = true;
+    if (follower->rpc.family == FAMILY_STELLAR)
+        return follow_ledgers(follower, arena, cursor, out_idle, error);
     TRY(eth_block(follower->rpc, arena, BLOCK_LATEST, &head, error));
     *out_idle = hash_equal(head.hash, cursor.hash);
     if (*out_idle)

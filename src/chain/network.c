@@ -1,4 +1,4 @@
-#include "chain/network.h"
+#include "chain/network_parts.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include "codec/json.h"
 #include "http/client.h"
 
-enum { SYMBOL_BYTES_MAX = 16 };
+enum { SYMBOL_BYTES_MAX = 16, NAME_BYTES_MAX = 32 };
 
 /* In the order of `enum contract`. The first two must be there. */
 static const struct {
@@ -26,6 +26,19 @@ static const struct {
 };
 
 enum { REQUIRED_CONTRACT_COUNT = 2 };
+
+const char *const FAMILY_NAMES[] = {[FAMILY_EVM] = "evm", [FAMILY_STELLAR] = "stellar", NULL};
+
+struct asset family_coin(enum family family)
+{
+    return family == FAMILY_STELLAR ? (struct asset){"XLM", STELLAR_DECIMALS} : (struct asset){"ETH", 18};
+}
+
+const char *network_caip(struct arena *arena, const struct network *network)
+{
+    return network->family == FAMILY_STELLAR ? network_stellar_name(network)
+                                             : text_format(arena, "eip155:%" PRId64, network->chain_id);
+}
 
 const char *network_contract_name(enum contract contract)
 {
@@ -66,6 +79,8 @@ static enum status read_url(struct field field, const char **out, struct error *
 
 enum status network_read_fallbacks(struct field list, struct network *out, struct error *error)
 {
+    if (out->family == FAMILY_STELLAR)
+        return FAIL_FIELD(list, error, "a Stellar network takes no fallbacks");
     TRY(field_array(list, FALLBACK_URLS_MAX, &out->fallback_count, error));
     for (size_t i = 0; i < out->fallback_count; i++)
         TRY(read_url(field_at(list, i), &out->fallback_urls[i], error));
@@ -127,27 +142,38 @@ static enum status read_contracts(struct field contracts, struct network *out, s
     return OK;
 }
 
-static enum status read_network(struct field root, struct network *out, struct error *error)
+static enum status read_evm(struct field root, struct network *out, struct error *error)
 {
-    *out = (struct network){.confirmations = CONFIRMATIONS_DEFAULT, .poll_ms = NETWORK_POLL_MS_DEFAULT};
     TRY(field_object(root,
-                     KEYS("chain_id", "rpc_url", "fallback_rpc_urls", "node_url", "explorer_url", "token", "contracts",
-                          "creations", "start_block", "confirmations", "poll_ms"),
+                     KEYS("chain", "chain_id", "rpc_url", "fallback_rpc_urls", "node_url", "explorer_url", "token",
+                          "contracts", "creations", "start_block", "confirmations", "poll_ms"),
                      error));
     TRY(field_integer(field_get(root, "chain_id"), 1, INT64_C(1) << 53, &out->chain_id, error));
-    TRY(read_url(field_get(root, "rpc_url"), &out->rpc_url, error));
     if (field_get(root, "fallback_rpc_urls").value != NULL)
         TRY(network_read_fallbacks(field_get(root, "fallback_rpc_urls"), out, error));
-    TRY(read_url(field_get(root, "node_url"), &out->node_url, error));
-    if (field_get(root, "explorer_url").value != NULL)
-        TRY(read_url(field_get(root, "explorer_url"), &out->explorer_url, error));
     TRY(read_token(field_get(root, "token"), &out->token, error));
     TRY(read_contracts(field_get(root, "contracts"), out, error));
     TRY(network_read_creations(field_get(root, "creations"), out, error));
-    TRY(field_quantity(field_get(root, "start_block"), &out->start_block, error));
     /* A null is refused: it is more often a script's slip than a wish for the default. */
     if (field_get(root, "confirmations").value != NULL)
         TRY(field_integer(field_get(root, "confirmations"), 0, CONFIRMATIONS_MAX, &out->confirmations, error));
+    return OK;
+}
+
+static enum status read_network(struct field root, struct network *out, struct error *error)
+{
+    size_t family = FAMILY_EVM;
+
+    if (field_get(root, "chain").value != NULL)
+        TRY(field_choice(field_get(root, "chain"), FAMILY_NAMES, &family, error));
+    *out = (struct network){
+        .family = (enum family)family, .confirmations = CONFIRMATIONS_DEFAULT, .poll_ms = NETWORK_POLL_MS_DEFAULT};
+    TRY((out->family == FAMILY_STELLAR ? network_read_stellar : read_evm)(root, out, error));
+    TRY(read_url(field_get(root, "rpc_url"), &out->rpc_url, error));
+    TRY(read_url(field_get(root, "node_url"), &out->node_url, error));
+    if (field_get(root, "explorer_url").value != NULL)
+        TRY(read_url(field_get(root, "explorer_url"), &out->explorer_url, error));
+    TRY(field_quantity(field_get(root, "start_block"), &out->start_block, error));
     if (field_get(root, "poll_ms").value != NULL)
         TRY(field_integer(field_get(root, "poll_ms"), NETWORK_POLL_MS_MIN, NETWORK_POLL_MS_MAX, &out->poll_ms, error));
     return OK;
@@ -175,6 +201,9 @@ json_t *network_creations_to_json(struct arena *arena, const struct network *net
 
 json_t *network_to_json(struct arena *arena, const struct network *network)
 {
+    if (network->family == FAMILY_STELLAR)
+        return network_stellar_to_json(arena, network);
+
     const struct token *token = &network->token;
     json_t *json = json_make(arena, "{sI ss ss}", "chain_id", (json_int_t)network->chain_id, "rpc_url",
                              network->rpc_url, "node_url", network->node_url);
@@ -261,8 +290,8 @@ enum status network_read_address(const struct network *network, struct field fie
 
     TRY(field_text(field, &text, error));
     text = text_trim(field.arena, text);
-    if (strncasecmp(text, "0x", 2) == 0)
-        return field_address(field, out, error);
+    if (strncasecmp(text, "0x", 2) == 0 || (network->family == FAMILY_STELLAR && strlen(text) > NAME_BYTES_MAX))
+        return field_address_on(network->family, field, out, error);
     for (size_t i = 0; i < COUNT_OF(CONTRACTS); i++) {
         buffer_format(&names, "%s%s", i > 0 ? ", " : "", CONTRACTS[i].name);
         if (strcasecmp(text, CONTRACTS[i].name) != 0)
@@ -284,7 +313,7 @@ bool network_amount_is_native(const struct network *network, struct field amount
     const char *text = json_string_value(amount.value);
 
     return text != NULL && strcasestr(text, network->token.asset.symbol) == NULL &&
-           strcasestr(text, ASSET_NATIVE.symbol) != NULL;
+           strcasestr(text, family_coin(network->family).symbol) != NULL;
 }
 
 struct address_text network_name(const struct network *network, struct address address)
@@ -300,8 +329,11 @@ struct address_text network_name(const struct network *network, struct address a
 
 const char *network_store(struct arena *arena, const struct network *network, const char *name)
 {
-    return text_format(arena, "%" PRId64 "-%s%s%s", network->chain_id, address_format(network->escrow).text,
-                       name[0] != '\0' ? "/" : "", name);
+    bool is_stellar = network->family == FAMILY_STELLAR;
+
+    return text_format(arena, "%" PRId64 "-%s%s%s", network->chain_id,
+                       address_format(is_stellar ? network->vault : network->escrow).text, name[0] != '\0' ? "/" : "",
+                       name);
 }
 
 const char *network_folder(struct arena *arena, const struct network *network, const char *folder)

@@ -6,7 +6,7 @@
 
 struct token {
     struct address address;
-    const char *name; /* with the version, of its EIP-712 domain */
+    const char *name; /* with the version, of its EIP-712 domain; or on Stellar, the asset as CODE:ISSUER */
     const char *version;
     struct asset asset;
 };
@@ -25,8 +25,11 @@ enum contract {
 };
 enum { CONTRACT_COUNT = CONTRACT_REPUTATION_REGISTRY + 1 };
 
+/* A Stellar network has a token and a vault, no other contract, no fallbacks and no confirmations. */
 struct network {
-    int64_t chain_id;
+    enum family family;
+    int64_t chain_id; /* 0 on Stellar, which has this instead: */
+    const char *passphrase;
     const char *rpc_url;
     const char *fallback_urls[FALLBACK_URLS_MAX];
     size_t fallback_count;
@@ -50,8 +53,15 @@ struct network {
 const char *network_contract_name(enum contract contract);
 struct address *network_contract(struct network *network, enum contract contract);
 
+extern const char *const FAMILY_NAMES[]; /* NULL-terminated */
+
 /* The coin that pays for gas. */
-#define ASSET_NATIVE ((struct asset){"ETH", 18})
+struct asset family_coin(enum family family);
+/* As CAIP-2 has it: eip155:1, stellar:testnet. */
+const char *network_caip(struct arena *arena, const struct network *network);
+/* Fills in a Stellar network's token, once it has its passphrase. */
+MUST_USE enum status network_set_asset(struct arena *arena, struct network *network, const char *asset,
+                                       struct error *error);
 
 MUST_USE enum status network_read(struct arena *arena, const char *path, struct network *out, struct error *error);
 MUST_USE enum status network_read_fallbacks(struct field list, struct network *out, struct error *error);
@@ -84,7 +94,8 @@ bool network_amount_is_native(const struct network *network, struct field amount
 /* The address's name if it has one, or else the address. */
 struct address_text network_name(const struct network *network, struct address address);
 
-/* A path in `folder` for what belongs to this escrow alone, since job ids mean nothing under another. */
+/* A path in `folder` for what belongs to this escrow alone, since job ids mean nothing under another; or on Stellar, to
+ * this vault. */
 const char *network_folder(struct arena *arena, const struct network *network, const char *folder);
 /* The path of `name` in that folder, from the folder above. */
 const char *network_store(struct arena *arena, const struct network *network, const char *name);

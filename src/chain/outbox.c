@@ -1,4 +1,5 @@
 #include "chain/outbox.h"
+#include "db/column.h"
 
 #define SELECT_ATTEMPTS                                                                                                \
     "SELECT hash, origin, state, sent_block, nonce, recipient, value, data, gas, tip, fee, raw FROM transactions"
@@ -10,17 +11,16 @@ enum status outbox_add(struct db_transaction *transaction, struct address accoun
 
     TRY(db_run(transaction,
                SQL("UPDATE transactions SET state = 1 WHERE account = $1 AND nonce = $2 AND state = 0",
-                   db_bytes(BYTES_OF(account.bytes)), db_integer(fields->nonce)),
+                   db_address(&account), db_integer(fields->nonce)),
                error));
     return db_run(transaction,
                   SQL("INSERT INTO transactions"
                       " (hash, origin, account, nonce, state, sent_block, recipient, value, data, gas, tip, fee, raw)"
                       " VALUES ($1, $2, $3, $4, 0, $5, $6, $7, $8, $9, $10, $11, $12)",
                       db_bytes(BYTES_OF(attempt->hash.bytes)), db_bytes(BYTES_OF(attempt->origin.bytes)),
-                      db_bytes(BYTES_OF(account.bytes)), db_integer(fields->nonce), db_integer(attempt->sent_block),
-                      db_bytes(BYTES_OF(fields->to.bytes)), db_text(u256_format(fields->value).text),
-                      db_bytes(fields->data), db_integer(fields->gas),
-                      db_text(u256_format(fields->max_priority_fee_per_gas).text),
+                      db_address(&account), db_integer(fields->nonce), db_integer(attempt->sent_block),
+                      db_address(&fields->to), db_text(u256_format(fields->value).text), db_bytes(fields->data),
+                      db_integer(fields->gas), db_text(u256_format(fields->max_priority_fee_per_gas).text),
                       db_text(u256_format(fields->max_fee_per_gas).text), db_bytes(attempt->raw)),
                   error);
 }
@@ -44,7 +44,7 @@ static enum status read_attempt(const struct db_value *row, struct attempt *out,
                             .raw = row[11].bytes};
     TRY(db_read_exact(row[0], out->hash.bytes, sizeof out->hash.bytes, error));
     TRY(db_read_exact(row[1], out->origin.bytes, sizeof out->origin.bytes, error));
-    TRY(db_read_exact(row[5], fields->to.bytes, sizeof fields->to.bytes, error));
+    TRY(db_read_address(row[5], &fields->to, error));
     if (fields->nonce < 0 || fields->gas < 0 || u256_parse(row[6].text, &fields->value, error) != OK ||
         u256_parse(row[9].text, &fields->max_priority_fee_per_gas, error) != OK ||
         u256_parse(row[10].text, &fields->max_fee_per_gas, error) != OK ||
@@ -72,7 +72,7 @@ enum status outbox_read_open(struct db *db, struct arena *arena, struct address 
     return read_attempts(db, arena,
                          SQL(SELECT_ATTEMPTS " INDEXED BY open_transactions WHERE account = $1 AND state < 3"
                                              " ORDER BY nonce, rowid",
-                             db_bytes(BYTES_OF(account.bytes))),
+                             db_address(&account)),
                          out, error);
 }
 
@@ -82,7 +82,7 @@ enum status outbox_read_wanted(struct db *db, struct arena *arena, struct addres
     return read_attempts(db, arena,
                          SQL(SELECT_ATTEMPTS " WHERE account = $1 AND nonce >= $2 AND state IN (0, 3)"
                                              " ORDER BY nonce, state",
-                             db_bytes(BYTES_OF(account.bytes)), db_integer(first_nonce)),
+                             db_address(&account), db_integer(first_nonce)),
                          out, error);
 }
 

@@ -59,6 +59,7 @@ struct rpc rpc_for_network(struct arena *arena, struct http_client *http, const 
 {
     struct rpc rpc = rpc_for_chain(http, network->rpc_url);
 
+    rpc.family = network->family;
     /* On a chain that is trusted at once, there is one node to ask. */
     if (network->confirmations > 0)
         rpc.floor = ARENA_NEW(arena, struct rpc_floor, 1);

@@ -11,6 +11,7 @@ enum { RPC_REPLY_BYTES_MAX = 16 << 20 };
 
 struct rpc {
     struct http_client *http;
+    enum family family;
     const char *service; /* for errors: "the chain" */
     const char *url;
     const char *bearer;            /* or NULL */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "chain/chain.h"
 #include "codec/hex.h"
 #include "codec/json.h"
 #include "crypto/keccak.h"
@@ -143,7 +144,7 @@ enum status sender_check_funds(const struct sender *sender, struct arena *arena,
 
     if (!u256_to_amount(attempt->transaction.value, &needed) || !amount_add(needed, attempt_gas_cost(attempt), &needed))
         return FAIL(error, ERR_CONFLICT, "NOT_ENOUGH_GAS", "the value is more than any account can have");
-    return eth_check_gas(sender->rpc, arena, sender->account, needed, error);
+    return chain_check_gas(sender->rpc, arena, sender->account, needed, error);
 }
 
 static enum status start_streak(const struct sender *sender, struct arena *arena, struct sender_streak *out,
@@ -170,7 +171,7 @@ enum status sender_prepare(const struct sender *sender, struct sender_streak *st
     if (clock_monotonic_ms() >= streak->good_until_ms)
         TRY(start_streak(sender, arena, streak, error));
     if (!amount_is_zero(value))
-        TRY(eth_check_gas(sender->rpc, arena, sender->account, value, error));
+        TRY(chain_check_gas(sender->rpc, arena, sender->account, value, error));
     TRY(estimate_gas(sender, arena, &transaction, out_revert, error));
     transaction.nonce = streak->next_nonce++;
     transaction.max_priority_fee_per_gas = streak->fees.tip_per_gas;

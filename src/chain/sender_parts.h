@@ -2,6 +2,7 @@
 #ifndef TALLYROD_CHAIN_SENDER_PARTS_H
 #define TALLYROD_CHAIN_SENDER_PARTS_H
 
+#include "chain/chain.h"
 #include "chain/sender.h"
 
 /* ERR_REMOTE only if the chain refuses the transaction and does not have it. */
@@ -13,7 +14,7 @@ MUST_USE enum status sender_set_state(const struct sender *sender, struct hash h
 MUST_USE enum status sender_fees(const struct sender *sender, struct arena *arena, struct fees *out,
                                  struct error *error);
 
-/* As eth_check_gas, for its value and the most that its gas can cost. */
+/* As chain_check_gas, for its value and the most that its gas can cost. */
 MUST_USE enum status sender_check_funds(const struct sender *sender, struct arena *arena, const struct attempt *attempt,
                                         struct error *error);
 

@@ -3,6 +3,7 @@
 #define TALLYROD_CHAIN_SIGNER_H
 
 #include "codec/field.h"
+#include "crypto/identity.h"
 #include "evm/transaction.h"
 
 /* What is to be signed, whole, so that a signer can read it for itself. */
@@ -21,9 +22,11 @@ json_t *signing_transaction_to_json(struct arena *arena, struct address from, co
 
 /* Several threads may use one at once. */
 struct signer {
-    const char *kind; /* "local", "threshold", "pkcs11" or "remote" */
+    const char *kind; /* "local", "threshold", "pkcs11", "remote" or "stellar" */
     struct address address;
     const struct key *key; /* of a local one, which is quick, never fails, and signs the same thing alike each time */
+
+    struct identity identity; /* of a Stellar one, which signs none of the above */
 
     /* Of any other. It fills in r and s, and s may be high. */
     enum status (*sign)(void *self, struct arena *arena, const struct signing *signing, struct signature *out,

@@ -6,17 +6,17 @@
 #include "codec/json.h"
 #include "crypto/hmac.h"
 #include "evm/field.h"
+#include <inttypes.h>
 
-enum { ENTRIES_MAX = 256, EVENTS_READ_MAX = 1000, ACCOUNT_ENTRY = 0, CONTRACT_ERROR = 0, AUTH_ERROR = 9 };
+/* An account keeps two of these, and one for each trustline, offer or signer. */
+enum { RESERVE_STROOPS = 5000000 };
+enum { EVENTS_READ_MAX = 1000, ACCOUNT_ENTRY = 0, CONTRACT_ERROR = 0, AUTH_ERROR = 9 };
 
 static enum status open_xdr(struct field field, struct xdr *out, struct error *error)
 {
     struct bytes bytes;
-    const char *text;
 
-    TRY(field_text(field, &text, error));
-    if (!base64_decode(field.arena, text, &bytes))
-        return FAIL_FIELD(field, error, "it is not base64");
+    TRY(field_base64(field, &bytes, error));
     *out = xdr_open(field.arena, bytes);
     return OK;
 }
@@ -35,23 +35,26 @@ enum status soroban_check_network(struct rpc rpc, struct arena *arena, const cha
     return OK;
 }
 
-static enum status read_sequence(struct field entry, int64_t *out, struct error *error)
+static enum status read_account(struct field entry, struct soroban_account *out, struct error *error)
 {
     struct xdr xdr;
 
     TRY(open_xdr(field_get(entry, "xdr"), &xdr, error));
     xdr_expect(&xdr, ACCOUNT_ENTRY, "it is another kind of entry");
     (void)stellar_key_read(&xdr);
-    (void)xdr_natural(&xdr); /* its balance */
-    *out = xdr_natural(&xdr);
-    if (*out == INT64_MAX)
+    out->balance = xdr_natural(&xdr);
+    out->sequence = xdr_natural(&xdr);
+
+    int64_t reserve = (INT64_C(2) + xdr_u32(&xdr)) * RESERVE_STROOPS;
+    out->balance = out->balance > reserve ? out->balance - reserve : 0;
+    if (out->sequence == INT64_MAX)
         xdr_fail(&xdr, "its sequence numbers are used up");
     xdr.rest.length = 0;
     return xdr_finish(&xdr, "an account", error);
 }
 
-enum status soroban_read_sequence(struct rpc rpc, struct arena *arena, struct hash account, int64_t *out,
-                                  struct error *error)
+enum status soroban_read_account(struct rpc rpc, struct arena *arena, struct hash account, struct soroban_account *out,
+                                 struct error *error)
 {
     struct field result;
 
@@ -61,10 +64,10 @@ enum status soroban_read_sequence(struct rpc rpc, struct arena *arena, struct ha
 
     struct field entry = field_at(field_get(result, "entries"), 0);
     if (!field_present(entry))
-        return FAIL_HINT(error, ERR_NOT_FOUND, "ACCOUNT_NOT_FUNDED", "send it some XLM, which creates it",
+        return FAIL_HINT(error, ERR_CONFLICT, "ACCOUNT_NOT_FUNDED", "send it some XLM, which creates it",
                          "the account %s does not exist on this network",
                          stellar_address_format(stellar_account(account)).text);
-    return rpc_blame(rpc, read_sequence(entry, out, error), error);
+    return rpc_blame(rpc, read_account(entry, out, error), error);
 }
 
 /* Where a failure began: the first diagnostic event whose topics are `error` and an error. */
@@ -118,9 +121,9 @@ static enum status describe(struct arena *arena, const struct fault *fault, stru
                             : text_format(arena, "%s", stellar_address_format(fault->subject).text);
 
     if (strstr(fault->words, "trustline entry is missing") != NULL)
-        return FAIL_HINT(
-            error, ERR_REVERTED, "TRUSTLINE_MISSING", "that account must add one before it can hold the asset",
-            "%s has no trustline for the asset of %s", whose, stellar_address_format(fault->contract).text);
+        return FAIL_HINT(error, ERR_REVERTED, "TRUSTLINE_MISSING", "its owner can add one with `tallyrod wallet trust`",
+                         "%s has no trustline for the asset of %s", whose,
+                         stellar_address_format(fault->contract).text);
     if (strstr(fault->words, "account entry is missing") != NULL ||
         strstr(fault->words, "non-existing value for account") != NULL)
         return FAIL_HINT(error, ERR_REVERTED, "ACCOUNT_NOT_FUNDED", "send it some XLM, which creates it",
@@ -164,7 +167,7 @@ static enum status read_resources(struct field field, struct resources *out, str
 static enum status read_simulation(struct field reply, struct simulation *out, struct error *error)
 {
     struct field result = field_at(field_get(reply, "results"), 0);
-    struct field entries = field_get(result, "auth");
+
     struct xdr xdr;
 
     *out = (struct simulation){.result.type = SC_VOID};
@@ -176,16 +179,7 @@ static enum status read_simulation(struct field reply, struct simulation *out, s
         TRY(read_resources(field_get(reply, "restorePreamble"), &out->restoring, error));
     TRY(open_xdr(field_get(result, "xdr"), &xdr, error));
     out->result = sc_read(&xdr);
-    TRY(xdr_finish(&xdr, "a call's result", error));
-    if (field_present(entries))
-        TRY(field_array(entries, ENTRIES_MAX, &out->entry_count, error));
-    out->entries = ARENA_NEW(reply.arena, struct authorization, out->entry_count);
-    for (size_t i = 0; i < out->entry_count; i++) {
-        TRY(open_xdr(field_at(entries, i), &xdr, error));
-        out->entries[i] = authorization_read(&xdr);
-        TRY(xdr_finish(&xdr, "an authorisation", error));
-    }
-    return OK;
+    return xdr_finish(&xdr, "a call's result", error);
 }
 
 static enum status offer(struct rpc rpc, struct arena *arena, const char *method, struct bytes envelope,
@@ -205,6 +199,20 @@ enum status soroban_simulate(struct rpc rpc, struct arena *arena, struct hash so
     TRY(offer(rpc, arena, "simulateTransaction", stellar_envelope_encode(arena, (struct hash){0}, &transaction, NULL),
               &reply, error));
     return rpc_blame(rpc, read_simulation(reply, out, error), error);
+}
+
+enum status soroban_read(struct rpc rpc, struct arena *arena, struct soroban_call call, int64_t ledger,
+                         struct sc_value *out, struct error *error)
+{
+    struct stellar_operation operation = {.type = OPERATION_INVOKE, .call = call};
+    struct simulation simulation;
+
+    TRY(soroban_simulate(rpc, arena, (struct hash){0}, &operation, &simulation, error));
+    if (simulation.ledger < ledger)
+        return FAIL(error, ERR_UNREACHABLE, "REPLICA_BEHIND", "the server does not have ledger %" PRId64 " yet",
+                    ledger);
+    *out = simulation.result;
+    return OK;
 }
 
 static const char *reason_of(struct field reply)
@@ -256,7 +264,17 @@ static enum status read_sighting(struct field reply, struct sighting *out, struc
     TRY(field_choice(field_get(reply, "status"),
                      KEYS([NOT_SEEN] = "NOT_FOUND", [SEEN_SUCCEEDED] = "SUCCESS", [SEEN_FAILED] = "FAILED"), &status,
                      error));
-    out->status = (enum sighting_status)status;
+    *out = (struct sighting){.status = (enum sighting_status)status};
+    if (out->status != NOT_SEEN) {
+        struct xdr result;
+
+        TRY(field_quantity(field_get(reply, "ledger"), &out->ledger, error));
+        TRY(field_base64(field_get(reply, "envelopeXdr"), &out->envelope, error));
+        TRY(open_xdr(field_get(reply, "resultXdr"), &result, error));
+        out->fee = xdr_natural(&result);
+    }
+    TRY(field_quantity(field_get(reply, "oldestLedger"), &out->oldest_ledger, error));
+    TRY(field_quantity(field_get(reply, "latestLedger"), &out->latest_ledger, error));
     TRY(field_quantity(field_get(reply, "oldestLedgerCloseTime"), &out->oldest_s, error));
     return field_quantity(field_get(reply, "latestLedgerCloseTime"), &out->latest_s, error);
 }
@@ -267,6 +285,20 @@ enum status soroban_look_for(struct rpc rpc, struct arena *arena, struct hash tr
     struct field reply;
 
     TRY(rpc_call(rpc, arena, "getTransaction",
-                 json_make(arena, "{ss}", "hash", hash_format(transaction).text + strlen("0x")), &reply, error));
+                 json_make(arena, "{ss}", "hash", chain_format_hash(FAMILY_STELLAR, transaction).text), &reply, error));
     return rpc_blame(rpc, read_sighting(reply, out, error), error);
+}
+
+struct receipt soroban_receipt(struct arena *arena, struct hash transaction, const struct sighting *sighting)
+{
+    struct receipt receipt = {.transaction = transaction,
+                              .succeeded = sighting->status == SEEN_SUCCEEDED,
+                              .block = sighting->ledger,
+                              .gas_cost = amount_from_units((uint64_t)sighting->fee),
+                              .envelope = stellar_envelope_unwrap(sighting->envelope)};
+    struct xdr xdr = xdr_open(arena, receipt.envelope);
+
+    (void)xdr_u32(&xdr); /* its type */
+    receipt.from = address_from_stellar(stellar_account(stellar_key_read(&xdr)));
+    return receipt;
 }

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "codec/json.h"
+#include "crypto/hmac.h"
 #include "crypto/keccak.h"
 #include "evm/abi.h"
+#include "stellar/authorization.h"
 
 #define DOMAIN_TYPE "EIP712Domain(string name,string version,uint256 chainId,address verifyingContract)"
 
@@ -101,7 +103,7 @@ static json_t *typed_data(struct arena *arena, struct domain domain, const char 
 }
 
 json_t *typed_authorization(struct arena *arena, const struct network *network, const char *type,
-                            const struct authorization *authorization)
+                            const struct token_authorization *authorization)
 {
     json_t *message = json_make(
         arena, "{ss ss ss si sI ss}", "from", address_format(authorization->from).text, "to",
@@ -118,13 +120,30 @@ json_t *typed_voucher(struct arena *arena, const struct network *network, struct
                                 amount_format_units(total).text));
 }
 
+static json_t *stellar_statement(struct arena *arena, const struct network *network, const char *type, json_t *message)
+{
+    return json_make(arena, "{s{ss ss} sO ss%}", "domain", "network", network->passphrase, "vault",
+                     address_format(network->vault).text, "message", message, "primaryType", type, strcspn(type, "("));
+}
+
+json_t *typed_entry(struct arena *arena, const struct network *network, const struct authorization *entry)
+{
+    return json_make(
+        arena, "{ss}", "preimage",
+        base64_encode(arena, authorization_preimage(arena, stellar_network_id(network->passphrase), entry)));
+}
+
 json_t *typed_for_escrow(struct arena *arena, const struct network *network, const char *type, json_t *message)
 {
+    if (network->family == FAMILY_STELLAR)
+        return stellar_statement(arena, network, type, message);
     return typed_data(arena, escrow_domain(network), type, message);
 }
 
 json_t *typed_for_vault(struct arena *arena, const struct network *network, const char *type, json_t *message)
 {
+    if (network->family == FAMILY_STELLAR)
+        return stellar_statement(arena, network, type, message);
     return typed_data(arena, vault_domain(network), type, message);
 }
 
@@ -147,12 +166,31 @@ json_t *typed_decline(struct arena *arena, const struct network *network, int64_
     return typed_for_escrow(arena, network, TYPED_DECLINE, message);
 }
 
+/* Only the account's own key is asked, and not any other signer that the account has. */
+static enum status check_stellar_signer(struct field typed, struct bytes signature, struct address signer,
+                                        struct error *error)
+{
+    struct hash digest = stellar_message_digest(typed.arena, bytes_from_text(json_canonical(typed.arena, typed.value)));
+    struct bytes preimage;
+
+    if (field_present(field_get(typed, "preimage"))) {
+        TRY(field_base64(field_get(typed, "preimage"), &preimage, error));
+        digest = sha256(preimage);
+    }
+    if (signer.kind != ADDRESS_STELLAR_ACCOUNT || !identity_verify(address_word(signer), digest, signature))
+        return FAIL(error, ERR_INPUT, "BAD_SIGNATURE", "signature: it is not that of %s, on this network",
+                    address_format(signer).text);
+    return OK;
+}
+
 enum status typed_check_signer(struct arena *arena, json_t *typed, struct bytes signature, struct address signer,
                                struct error *error)
 {
     struct eip712 hashed_data;
     struct address recovered;
 
+    if (address_family(signer) == FAMILY_STELLAR)
+        return check_stellar_signer(field_root(arena, typed, ""), signature, signer, error);
     TRY(eip712_hash(field_root(arena, typed, ""), &hashed_data, error));
     TRY_IN(address_recover(signature, hashed_data.digest, &recovered, error), error, "signature");
     if (!address_equal(recovered, signer))

@@ -1,4 +1,8 @@
-/* The EIP-712 messages that Tallyrod's agents sign, as eth_signTypedData_v4 takes them. */
+/* The messages that Tallyrod's agents sign. On an EVM chain each is EIP-712 data, as eth_signTypedData_v4 takes it.
+ *
+ * On Stellar a statement, which no contract reads, is {"domain": {"network", "vault"}, "message", "primaryType"}, and
+ * is signed as text in RFC 8785's form. An authorisation is {"preimage"}, with "task_id" and "line" if it is the
+ * vault's. */
 #ifndef TALLYROD_CHAIN_TYPED_H
 #define TALLYROD_CHAIN_TYPED_H
 
@@ -31,7 +35,9 @@
     "Line[] lines)Line(address payee,uint128 price,uint8 kind)"
 #define TYPED_TASK_ACCESS "TaskAccess(address user,string node,uint64 deadline)"
 
-struct authorization {
+struct authorization;
+
+struct token_authorization {
     struct address from;
     struct address to;
     struct amount value;
@@ -41,7 +47,7 @@ struct authorization {
 
 /* `type` is one of the two for authorizations. */
 json_t *typed_authorization(struct arena *arena, const struct network *network, const char *type,
-                            const struct authorization *authorization);
+                            const struct token_authorization *authorization);
 json_t *typed_voucher(struct arena *arena, const struct network *network, struct hash channel_id, struct amount total);
 json_t *typed_vote(struct arena *arena, const struct network *network, int64_t job_id, bool approve,
                    struct hash deliverable_hash, struct hash reasons_hash);
@@ -51,6 +57,8 @@ json_t *typed_decline(struct arena *arena, const struct network *network, int64_
 /* Any type under the escrow's domain, or the vault's. */
 json_t *typed_for_escrow(struct arena *arena, const struct network *network, const char *type, json_t *message);
 json_t *typed_for_vault(struct arena *arena, const struct network *network, const char *type, json_t *message);
+
+json_t *typed_entry(struct arena *arena, const struct network *network, const struct authorization *entry);
 
 /* ERR_INPUT, with the code BAD_SIGNATURE, unless `signer` signed the typed data that one of the above made. */
 MUST_USE enum status typed_check_signer(struct arena *arena, json_t *typed, struct bytes signature,

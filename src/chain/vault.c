@@ -1,172 +1,109 @@
-#include "chain/vault.h"
+#include "chain/binding.h"
 
-#include "chain/channel.h"
-#include "chain/typed.h"
-#include "codec/json.h"
-#include "crypto/keccak.h"
+#include "base/clock.h"
+#include "chain/soroban_call.h"
 
-#define ACCOUNT_TYPES "((uint128,uint128,uint128,uint128,uint64,address))"
-#define TASK_TYPES                                                                                                     \
-    "((address,address,bytes32,uint128,uint128,uint128,uint64,uint64,uint8),(address,uint128,uint8,uint8,uint128)[])"
+/* So that a plan which is held for review, and asked for again, is as a rule the very same request. */
+enum { LEDGER_STEP = 8192, LEDGER_BYTES = 4 };
 
 const char *const LINE_KIND_NAMES[] = {"direct", "x402", "session", "relay", NULL};
 
+static const struct vault_binding *of(enum family family)
+{
+    return family == FAMILY_STELLAR ? &STELLAR_VAULT : &EVM_VAULT;
+}
+
 struct hash vault_task_id(struct arena *arena, struct address user, struct hash nonce)
 {
-    return keccak256(abi_encode(arena, "(address,bytes32)", ABI_TUPLE(arena, abi_address(user), abi_hash(nonce))));
-}
-
-struct hash vault_line_nonce(struct arena *arena, struct hash task_id, size_t line)
-{
-    return keccak256(
-        abi_encode(arena, "(bytes32,uint256)", ABI_TUPLE(arena, abi_hash(task_id), abi_integer((int64_t)line))));
-}
-
-struct hash vault_channel_id(struct arena *arena, const struct network *network, struct hash task_id, size_t line,
-                             struct address payee, struct address orchestrator)
-{
-    struct channel_terms terms = {network->vault, payee, vault_line_nonce(arena, task_id, line), orchestrator};
-
-    return channel_id(arena, network, &terms);
+    return of(address_family(user))->task_id(arena, user, nonce);
 }
 
 json_t *vault_plan_typed(struct arena *arena, const struct network *network, const struct vault_plan *plan)
 {
-    json_t *lines = json_make(arena, "[]");
-
-    for (const struct vault_line *line = plan->lines; line < plan->lines + plan->line_count; line++)
-        json_push(lines, json_make(arena, "{ss ss si}", "payee", address_format(line->payee).text, "price",
-                                   amount_format_units(line->price).text, "kind", (int)line->kind));
-    return typed_for_vault(arena, network, TYPED_PLAN,
-                           json_make(arena, "{ss ss ss ss sI sI sO}", "planHash", hash_format(plan->plan_hash).text,
-                                     "user", address_format(plan->user).text, "orchestrator",
-                                     address_format(plan->orchestrator).text, "nonce", hash_format(plan->nonce).text,
-                                     "deadline", (json_int_t)plan->deadline_s, "staleAfter",
-                                     (json_int_t)plan->stale_after_s, "lines", lines));
+    return of(network->family)->plan_typed(arena, network, plan);
 }
 
-struct contract_call vault_create_call(struct arena *arena, const struct network *network,
-                                       const struct vault_plan *plan, struct bytes signature)
+/* The vault goes by the plan's deadline, so the authorisation need only outlast that. */
+enum status vault_plan_ready(struct rpc rpc, struct arena *arena, struct vault_plan *plan, struct error *error)
 {
-    struct abi_value *lines = ARENA_NEW(arena, struct abi_value, plan->line_count);
+    struct block head;
 
-    for (size_t i = 0; i < plan->line_count; i++)
-        lines[i] = ABI_TUPLE(arena, abi_address(plan->lines[i].payee), abi_amount(plan->lines[i].price),
-                             abi_integer(plan->lines[i].kind));
+    if (rpc.family != FAMILY_STELLAR)
+        return OK;
+    TRY(chain_head(rpc, arena, &head, error));
 
-    struct abi_value terms =
-        ABI_TUPLE(arena, abi_hash(plan->plan_hash), abi_address(plan->user), abi_address(plan->orchestrator),
-                  abi_hash(plan->nonce), abi_integer(plan->deadline_s), abi_integer(plan->stale_after_s),
-                  abi_list(arena, lines, plan->line_count));
-    return eth_function(arena, network->vault, VAULT_CREATE_TASK, ABI_TUPLE(arena, terms, abi_bytes(signature)));
+    int64_t left_s = plan->deadline_s > head.time_s ? plan->deadline_s - head.time_s : 0;
+    plan->last_ledger = (uint32_t)(((head.number + left_s / LEDGER_S_MIN) / LEDGER_STEP + 2) * LEDGER_STEP);
+    return OK;
+}
+
+struct bytes vault_approval_join(struct arena *arena, const struct vault_plan *plan, struct bytes signature)
+{
+    struct buffer approval = {.arena = arena};
+
+    buffer_append(&approval, signature);
+    if (address_family(plan->user) == FAMILY_STELLAR)
+        xdr_put_u32(&approval, plan->last_ledger);
+    return buffer_bytes(&approval);
+}
+
+struct bytes vault_approval_split(struct vault_plan *plan, struct bytes approval)
+{
+    if (address_family(plan->user) != FAMILY_STELLAR || approval.length < LEDGER_BYTES)
+        return approval;
+
+    struct xdr tail = xdr_open(NULL, bytes_slice(approval, approval.length - LEDGER_BYTES, LEDGER_BYTES));
+    plan->last_ledger = xdr_u32(&tail);
+    return bytes_slice(approval, 0, approval.length - LEDGER_BYTES);
+}
+
+struct contract_call vault_call(struct arena *arena, const struct network *network, struct vault_request request)
+{
+    return of(network->family)->call(arena, network, request);
 }
 
 struct contract_call vault_task_call(struct arena *arena, const struct network *network, const char *signature,
                                      struct hash task_id)
 {
-    return eth_function(arena, network->vault, signature, ABI_TUPLE(arena, abi_hash(task_id)));
-}
-
-struct contract_call vault_line_call(struct arena *arena, const struct network *network, const char *signature,
-                                     struct hash task_id, size_t line)
-{
-    return eth_function(arena, network->vault, signature,
-                        ABI_TUPLE(arena, abi_hash(task_id), abi_integer((int64_t)line)));
+    return vault_call(arena, network, (struct vault_request){.signature = signature, .id = task_id});
 }
 
 struct contract_call vault_payment_call(struct arena *arena, const struct network *network, const char *signature,
                                         struct hash task_id, size_t line, struct amount amount)
 {
-    return eth_function(arena, network->vault, signature,
-                        ABI_TUPLE(arena, abi_hash(task_id), abi_integer((int64_t)line), abi_amount(amount)));
-}
-
-struct bytes vault_wrap_signature(struct arena *arena, struct hash task_id, size_t line, struct u256 valid_before,
-                                  struct bytes signature)
-{
-    return abi_encode(arena, "(bytes32,uint256,uint256,uint256,bytes)",
-                      ABI_TUPLE(arena, abi_hash(task_id), abi_integer((int64_t)line), abi_integer(0),
-                                abi_u256(valid_before), abi_bytes(signature)));
-}
-
-static struct amount amount_of(struct abi_value uint128)
-{
-    struct amount amount;
-
-    INVARIANT(u256_to_amount(uint128.word, &amount));
-    return amount;
+    return vault_call(arena, network,
+                      (struct vault_request){.signature = signature, .id = task_id, .line = line, .amount = amount});
 }
 
 enum status vault_read_account(struct rpc rpc, struct arena *arena, const struct network *network, struct address user,
                                struct vault_account *out, struct error *error)
 {
-    struct abi_value result;
-
     TRY(network_require(network, "vault", error));
-    TRY(eth_read(rpc, arena,
-                 eth_function(arena, network->vault, "getAccount(address)", ABI_TUPLE(arena, abi_address(user))),
-                 ACCOUNT_TYPES, &result, error));
-
-    const struct abi_value *account = result.items[0].items;
-    *out = (struct vault_account){.balance = amount_of(account[0]),
-                                  .locked = amount_of(account[1]),
-                                  .total_deposited = amount_of(account[2]),
-                                  .total_spent = amount_of(account[3]),
-                                  .orchestrator = abi_to_address(account[5])};
-    return rpc_blame(rpc, abi_to_integer(account[4], &out->active_tasks, error), error);
-}
-
-static enum status read_task(struct arena *arena, struct abi_value result, struct vault_task *out, struct error *error)
-{
-    const struct abi_value *task = result.items[0].items;
-    struct abi_value lines = result.items[1];
-    bool is_sound = task[8].word.limbs[0] <= VAULT_STALE && lines.count <= PLAN_LINES_MAX;
-
-    *out = (struct vault_task){.status = (enum vault_status)task[8].word.limbs[0],
-                               .user = abi_to_address(task[0]),
-                               .orchestrator = abi_to_address(task[1]),
-                               .plan_hash = abi_to_hash(task[2]),
-                               .cost = amount_of(task[3]),
-                               .spent = amount_of(task[4]),
-                               .held = amount_of(task[5]),
-                               .lines = ARENA_NEW(arena, struct vault_line, lines.count),
-                               .line_count = lines.count};
-    for (size_t i = 0; i < lines.count; i++) {
-        const struct abi_value *line = lines.items[i].items;
-
-        is_sound &= line[2].word.limbs[0] <= LINE_RELAY && line[3].word.limbs[0] <= LINE_USED;
-        out->lines[i] =
-            (struct vault_line){abi_to_address(line[0]), amount_of(line[1]), (enum line_kind)line[2].word.limbs[0],
-                                (enum line_status)line[3].word.limbs[0], amount_of(line[4])};
-    }
-    if (!is_sound)
-        return FAIL(error, ERR_INPUT, "BAD_ENCODING", "the task is not one that a vault could hold");
-    return abi_to_integer(task[7], &out->stale_s, error);
+    return of(network->family)->read_account(rpc, arena, network, user, out, error);
 }
 
 enum status vault_read_task(struct rpc rpc, struct arena *arena, const struct network *network, struct hash id,
                             int64_t block, struct vault_task *out, struct error *error)
 {
-    struct abi_value result;
-
     TRY(network_require(network, "vault", error));
-    TRY(eth_read_at(rpc, arena, eth_function(arena, network->vault, "getTask(bytes32)", ABI_TUPLE(arena, abi_hash(id))),
-                    block, TASK_TYPES, &result, error));
-    return rpc_blame(rpc, read_task(arena, result, out, error), error);
+    return of(network->family)->read_task(rpc, arena, network, id, block, out, error);
 }
 
 enum status vault_read_unsettled(struct rpc rpc, struct arena *arena, const struct network *network,
                                  struct address user, struct hash **out, size_t *out_count, struct error *error)
 {
-    struct abi_value result;
-
     TRY(network_require(network, "vault", error));
-    TRY(eth_read(rpc, arena,
-                 eth_function(arena, network->vault, "unsettledTasks(address)", ABI_TUPLE(arena, abi_address(user))),
-                 "(bytes32[])", &result, error));
-    *out_count = result.items[0].count;
-    *out = ARENA_NEW(arena, struct hash, *out_count);
-    for (size_t i = 0; i < *out_count; i++)
-        (*out)[i] = abi_to_hash(result.items[0].items[i]);
-    return OK;
+    return of(network->family)->read_unsettled(rpc, arena, network, user, out, out_count, error);
+}
+
+enum status vault_find_logs(struct rpc rpc, struct arena *arena, const struct network *network, struct hash task_id,
+                            int64_t first_block, struct event_logs *out, struct error *error)
+{
+    return of(network->family)->find_logs(rpc, arena, network, task_id, first_block, out, error);
+}
+
+enum status vault_event_decode(struct arena *arena, const struct event_log *log, struct vault_event *out,
+                               struct error *error)
+{
+    return of(address_family(log->address))->decode_event(arena, log, out, error);
 }

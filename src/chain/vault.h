@@ -1,4 +1,5 @@
-/* The network's budget vault. contracts/src/interfaces/IVault.sol says what each call does. */
+/* The network's budget vault, on either family of chains. Its calls are known by their EVM signatures, and
+ * contracts/src/interfaces/IVault.sol says what each call does. */
 #ifndef TALLYROD_CHAIN_VAULT_H
 #define TALLYROD_CHAIN_VAULT_H
 
@@ -45,6 +46,7 @@ struct vault_plan {
     int64_t stale_after_s;
     const struct vault_line *lines;
     size_t line_count;
+    uint32_t last_ledger; /* on Stellar, of the user's authorisation */
 };
 
 struct vault_account {
@@ -76,9 +78,27 @@ struct hash vault_line_nonce(struct arena *arena, struct hash task_id, size_t li
 struct hash vault_channel_id(struct arena *arena, const struct network *network, struct hash task_id, size_t line,
                              struct address payee, struct address orchestrator);
 
+/* A user makes a plan ready, signs its typed data, and joins the two into an approval. Whoever gets that splits it,
+ * which gives the signature and makes their own copy of the plan ready. */
+MUST_USE enum status vault_plan_ready(struct rpc rpc, struct arena *arena, struct vault_plan *plan,
+                                      struct error *error);
 json_t *vault_plan_typed(struct arena *arena, const struct network *network, const struct vault_plan *plan);
-struct contract_call vault_create_call(struct arena *arena, const struct network *network,
-                                       const struct vault_plan *plan, struct bytes signature);
+struct bytes vault_approval_join(struct arena *arena, const struct vault_plan *plan, struct bytes signature);
+struct bytes vault_approval_split(struct vault_plan *plan, struct bytes approval);
+
+/* With the members that its call takes. */
+struct vault_request {
+    const char *signature;
+    struct address user; /* who must be the caller */
+    struct address orchestrator;
+    struct hash id; /* a task's, or a plan's nonce */
+    size_t line;
+    struct amount amount;
+    const struct vault_plan *plan;
+    struct bytes approval;
+};
+
+struct contract_call vault_call(struct arena *arena, const struct network *network, struct vault_request request);
 /* For the calls that take a task's id; that and a line; and those and an amount. */
 struct contract_call vault_task_call(struct arena *arena, const struct network *network, const char *signature,
                                      struct hash task_id);
@@ -86,18 +106,23 @@ struct contract_call vault_line_call(struct arena *arena, const struct network *
                                      struct hash task_id, size_t line);
 struct contract_call vault_payment_call(struct arena *arena, const struct network *network, const char *signature,
                                         struct hash task_id, size_t line, struct amount amount);
-/* The vault's signature for an x402 line, from the orchestrator's over an authorization that is valid from 0. */
+/* The EVM vault's signature for an x402 line, from the orchestrator's over an authorization that is valid from 0. */
 struct bytes vault_wrap_signature(struct arena *arena, struct hash task_id, size_t line, struct u256 valid_before,
                                   struct bytes signature);
 
 MUST_USE enum status vault_read_account(struct rpc rpc, struct arena *arena, const struct network *network,
                                         struct address user, struct vault_account *out, struct error *error);
-/* One that the vault does not have is VAULT_NONE. */
+/* One that the vault does not have is VAULT_NONE. Stellar shows only the latest, which is then no earlier than `block`.
+ */
 MUST_USE enum status vault_read_task(struct rpc rpc, struct arena *arena, const struct network *network, struct hash id,
                                      int64_t block, struct vault_task *out, struct error *error);
 /* The ids of a user's tasks that are open, or have money in a channel. */
 MUST_USE enum status vault_read_unsettled(struct rpc rpc, struct arena *arena, const struct network *network,
                                           struct address user, struct hash **out, size_t *out_count,
                                           struct error *error);
+/* Those about one task. */
+MUST_USE enum status vault_find_logs(struct rpc rpc, struct arena *arena, const struct network *network,
+                                     struct hash task_id, int64_t first_block, struct event_logs *out,
+                                     struct error *error);
 
 #endif

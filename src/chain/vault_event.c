@@ -1,4 +1,5 @@
-#include "chain/vault_event.h"
+/* The EVM vault's logs. */
+#include "chain/binding.h"
 
 #include "crypto/keccak.h"
 
@@ -40,8 +41,8 @@ static enum vault_event_kind kind_of(const struct event_log *log)
     return VAULT_EVENT_OTHER;
 }
 
-enum status vault_event_decode(struct arena *arena, const struct event_log *log, struct vault_event *out,
-                               struct error *error)
+enum status vault_event_decode_evm(struct arena *arena, const struct event_log *log, struct vault_event *out,
+                                   struct error *error)
 {
     struct abi_value data;
 

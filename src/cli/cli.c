@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "chain/network.h"
 #include "codec/json.h"
 #include "db/db.h"
 
@@ -262,4 +263,15 @@ int cli_exit_status(const struct error *error)
     case ERR_STOPPED: return EXIT_FAILED;
     }
     UNREACHABLE();
+}
+
+enum status cli_family(const struct cli *cli, enum family *out, struct error *error)
+{
+    struct field field;
+    size_t index;
+
+    TRY(cli_value(cli, OPTION_CHAIN, &field, error));
+    TRY(field_choice(field, FAMILY_NAMES, &index, error));
+    *out = (enum family)index;
+    return OK;
 }

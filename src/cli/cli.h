@@ -9,6 +9,7 @@
 struct cli {
     struct arena *arena;
     struct http_client *http;
+    const char *command_name;
     const char *const *arguments; /* after the command's name; NULL-terminated */
     /* Each value's path says where it came from, for errors: "--reward", "TALLYROD_PORT", "my.json: committee". */
     struct field values[OPTION_COUNT];
@@ -40,6 +41,7 @@ MUST_USE enum status cli_integer(const struct cli *cli, enum option option, int6
 MUST_USE enum status cli_duration(const struct cli *cli, enum option option, int64_t *out_s, struct error *error);
 MUST_USE enum status cli_amount(const struct cli *cli, enum option option, struct asset asset, struct amount *out,
                                 struct error *error);
+MUST_USE enum status cli_family(const struct cli *cli, enum family *out, struct error *error);
 MUST_USE enum status cli_address(const struct cli *cli, enum option option, struct address *out, struct error *error);
 MUST_USE enum status cli_addresses(const struct cli *cli, enum option option, const struct address **out,
                                    size_t *out_count, struct error *error);

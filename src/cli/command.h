@@ -68,6 +68,7 @@ MUST_USE enum status run_wallet_export(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_serve(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_balance(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_send(struct cli *cli, struct error *error);
+MUST_USE enum status run_wallet_trust(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_sign_in(struct cli *cli, struct error *error);
 MUST_USE enum status run_wallet_audit(struct cli *cli, struct error *error);
 

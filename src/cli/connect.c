@@ -14,6 +14,18 @@ static enum status no_network(const struct cli *cli, struct error *error)
                      "no network is configured, and no local chain is in use");
 }
 
+static enum status check_family(const struct cli *cli, const struct network *network, struct error *error)
+{
+    static const char *const evm_only[] = {"job ", "agent ", "evidence ", "adapter", "cosigner", "doctor"};
+
+    for (size_t i = 0; i < COUNT_OF(evm_only) && network->family != FAMILY_EVM && cli->command_name != NULL; i++) {
+        if (text_starts_with(cli->command_name, evm_only[i]))
+            return FAIL_HINT(error, ERR_INPUT, "WRONG_CHAIN", "docs/stellar.md says what runs on Stellar",
+                             "`%s` needs an EVM chain, and the network file is for Stellar", cli->command_name);
+    }
+    return OK;
+}
+
 enum status connect_network(const struct cli *cli, const struct network **out, struct error *error)
 {
     struct network *network = ARENA_NEW(cli->arena, struct network, 1);
@@ -24,6 +36,7 @@ enum status connect_network(const struct cli *cli, const struct network **out, s
         return no_network(cli, error);
     TRY(cli_text(cli, OPTION_NETWORK, &path, error));
     TRY(network_read(cli->arena, path, network, error));
+    TRY(check_family(cli, network, error));
     if (cli_has(cli, OPTION_RPC_URL))
         TRY(cli_url(cli, OPTION_RPC_URL, &network->rpc_url, error));
     if (cli_has(cli, OPTION_FALLBACK_RPC_URLS))

@@ -161,6 +161,8 @@ static enum status run(struct cli *cli, int count, char *const *words, struct er
         help_show_command(cli, command);
         return OK;
     }
+    cli->command_name = command->name;
+
     enum status status = check_usage(cli, command, error);
     if (status == OK)
         status = settings_complete(cli, local_name(cli, command), error);

@@ -35,6 +35,16 @@ static enum status read_chain_settings(const struct cli *cli, struct dev_setting
     return cli_url(cli, OPTION_USE_CHAIN, &out->chain_url, error);
 }
 
+static enum status check_family(const struct cli *cli, enum family family, struct error *error)
+{
+    if (family == FAMILY_STELLAR &&
+        (cli_has(cli, OPTION_DEMO) || cli_has(cli, OPTION_THRESHOLD) || cli_has(cli, OPTION_USE_CHAIN) ||
+         cli_has(cli, OPTION_USE_TOKEN) || cli_has(cli, OPTION_BLOCK_TIME)))
+        return FAIL(error, ERR_INPUT, "BAD_USAGE",
+                    "--demo, --threshold, --block-time and the --use flags need an EVM chain");
+    return OK;
+}
+
 static void tell_ready(void *context, json_t *result)
 {
     struct cli *cli = context;
@@ -43,7 +53,8 @@ static void tell_ready(void *context, json_t *result)
         cli_print_json(cli, result);
     (void)fflush(stdout);
     if (!cli_has(cli, OPTION_ONCE))
-        log_progress("The local chain is running. Try `tallyrod job list%s` in another terminal. Ctrl-C stops it.",
+        log_progress("The local chain is running. Try `tallyrod %s%s` in another terminal. Ctrl-C stops it.",
+                     json_object_get(result, "passphrase") != NULL ? "registry search" : "job list",
                      cli_has(cli, OPTION_DIR)
                          ? text_format(cli->arena, " --dir %s", json_string_value(cli->values[OPTION_DIR].value))
                          : "");
@@ -64,6 +75,8 @@ enum status run_dev(struct cli *cli, struct error *error)
         return FAIL(error, ERR_INPUT, "BAD_USAGE", "--input and --once go with --demo");
     if (settings.demo && !settings.agents)
         return FAIL(error, ERR_INPUT, "BAD_USAGE", "the demo needs the agents, so it cannot go with --no-agents");
+    TRY(cli_family(cli, &settings.family, error));
+    TRY(check_family(cli, settings.family, error));
     TRY(cli_folder(cli, OPTION_DIR, &settings.folder, error));
     TRY(cli_optional_text(cli, OPTION_INPUT, &settings.input_path, error));
     /* Only from its flag, since one in the environment or a config is meant for a real network. */

@@ -71,7 +71,7 @@ static void check_network(const struct cli *cli, struct checkup *checkup)
     if (!cli_has(cli, OPTION_NETWORK) && cli_has(cli, OPTION_EVIDENCE_DIR))
         return;
     if (connect_network(cli, &network, &error) != OK ||
-        cli_amount(cli, OPTION_LOW_GAS, ASSET_NATIVE, &low_gas, &error) != OK) {
+        cli_amount(cli, OPTION_LOW_GAS, family_coin(FAMILY_EVM), &low_gas, &error) != OK) {
         doctor_note_failure(checkup, "chain", &error, SETTING_HINT);
         return;
     }

@@ -4,6 +4,8 @@
 #include "cli/front.h"
 #include "pay/facilitator.h"
 
+enum { PAYEES_MAX = 10000 };
+
 enum { WAIT_S_MAX = 60 }; /* the official seller gives up after 90 seconds */
 
 enum status run_facilitator(struct cli *cli, struct error *error)
@@ -15,8 +17,8 @@ enum status run_facilitator(struct cli *cli, struct error *error)
 
     TRY(cli_read_front(cli, "127.0.0.1:8404", &front, error));
     if (cli_has(cli, OPTION_PAYEES)) {
-        TRY(cli_addresses(cli, OPTION_PAYEES, &settler->payees, &settler->payee_count, error));
-        if (settler->payee_count == 0)
+        TRY(field_addresses_on(FAMILY_ANY, cli->values[OPTION_PAYEES], PAYEES_MAX, &settler->payees, error));
+        if (settler->payees.count == 0)
             return FAIL_FIELD(cli->values[OPTION_PAYEES], error, "is empty; leave it out to serve every payee");
     }
     TRY(cli_duration(cli, OPTION_SETTLE_WAIT, &settler->wait_s, error));

@@ -113,7 +113,7 @@ static enum status connect_seller(const struct cli *cli, bool needs_wallet, stru
     out->wallet = market.wallet;
     out->payee = out->account = market.account;
     if (cli_has(cli, OPTION_PAY_TO))
-        TRY(cli_address(cli, OPTION_PAY_TO, &out->payee, error));
+        TRY(field_address_on(out->network->family, cli->values[OPTION_PAY_TO], &out->payee, error));
     if (network_strands_funds(out->network, out->payee))
         return FAIL_FIELD(cli->values[OPTION_PAY_TO], error, "what is sent straight to %s is lost for good",
                           network_name(out->network, out->payee).text);

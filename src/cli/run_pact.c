@@ -13,8 +13,11 @@
 #include "codec/document.h"
 #include "codec/hex.h"
 #include "codec/json.h"
+#include "pay/transfer.h"
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { LEDGERS_S = 30 };
 
 /* It is written once unchanged, so that no Pact is issued whose token could not then be saved. The file keeps its
  * owner and permissions, by which a service reads it. */
@@ -115,24 +118,35 @@ static enum status read_account(const struct cli *cli, struct address *out, stru
 
     if (cli->arguments[0] != NULL) {
         TRY(pact_ask_about(cli, "GET", "/pacts", "", NULL, &pact, error));
-        return field_address(field_get(field_root(cli->arena, pact, ""), "address"), out, error);
+        return field_address_on(FAMILY_ANY, field_get(field_root(cli->arena, pact, ""), "address"), out, error);
     }
     TRY(connect_agent(cli, &market, error));
     *out = market.account;
     return OK;
 }
 
-/* An EIP-3009 authorization that is good for a second, so that it fits any Pact that has not ended. */
+static json_t *request_to_json(struct arena *arena, struct wallet_request request)
+{
+    return json_make(arena, "{ss sO}", "method", request.method, "params", request.parameters);
+}
+
+/* An authorization that is good for a moment, so that it fits any Pact that has not ended. */
 static enum status read_payment(const struct cli *cli, const struct network *network, struct address to, json_t **out,
                                 struct error *error)
 {
-    struct authorization payment = {.to = to, .valid_before_s = clock_now_s() + 1, .nonce = hash_random()};
+    struct signed_transfer payment = {.payee = to, .nonce = hash_random()};
+    bool counts_ledgers = network->family == FAMILY_STELLAR;
+    struct block head = {0};
+    struct amount amount;
 
-    TRY(cli_amount(cli, OPTION_PAYMENT, network->token.asset, &payment.value, error));
-    TRY(read_account(cli, &payment.from, error));
-    *out = json_make(cli->arena, "{ss s[sO]}", "method", "eth_signTypedData_v4", "params",
-                     address_format(payment.from).text,
-                     typed_authorization(cli->arena, network, TYPED_TRANSFER_AUTHORIZATION, &payment));
+    TRY(cli_amount(cli, OPTION_PAYMENT, network->token.asset, &amount, error));
+    TRY(read_account(cli, &payment.payer, error));
+    if (counts_ledgers)
+        TRY(chain_head(rpc_for_network(cli->arena, cli->http, network), cli->arena, &head, error));
+    payment.value = u256_from_amount(amount);
+    transfer_set_end(&payment, &head, clock_now_s(), clock_now_s() + (counts_ledgers ? LEDGERS_S : 1));
+    *out = request_to_json(cli->arena, wallet_request_sign(cli->arena, payment.payer,
+                                                           transfer_typed(cli->arena, network, &payment, NULL)));
     return OK;
 }
 
@@ -141,6 +155,7 @@ static enum status read_request(const struct cli *cli, json_t **out, struct erro
     struct arena *arena = cli->arena;
     const struct network *network;
     struct transfer transfer = {0};
+    struct address from = {0};
     struct address to;
     struct field field;
     const char *path;
@@ -157,14 +172,16 @@ static enum status read_request(const struct cli *cli, json_t **out, struct erro
     TRY(network_read_address(network, field, &to, error));
     if (cli_has(cli, OPTION_PAYMENT))
         return read_payment(cli, network, to, out, error);
+    if (network->family == FAMILY_STELLAR)
+        TRY(read_account(cli, &from, error));
     transfer.call.to = to;
     if (cli_has(cli, OPTION_DATA))
         TRY(field_hex(cli->values[OPTION_DATA], &transfer.call.data, error));
     else
-        TRY(transfer_read(network, to, cli->values[OPTION_AMOUNT], &transfer, error));
-    *out = json_make(arena, "{ss s[{ss ss ss}]}", "method", "eth_sendTransaction", "params", "to",
-                     address_format(transfer.call.to).text, "data", hex_encode(arena, transfer.call.data), "value",
-                     amount_format_units(transfer.value).text);
+        TRY(transfer_read(network, from, to, cli->values[OPTION_AMOUNT], &transfer, error));
+    *out = request_to_json(arena, wallet_request_send(arena, from, transfer.call, transfer.value));
+    /* An EVM transaction that names no sender is the Pact's own. */
+    (void)json_object_del(json_array_get(json_object_get(*out, "params"), 0), "from");
     return OK;
 }
 

@@ -169,7 +169,7 @@ enum status run_registry_show(struct cli *cli, struct error *error)
     struct market market;
     json_t *agent;
 
-    TRY(address_parse(cli->arguments[0], &address, error));
+    TRY(address_parse_on(FAMILY_ANY, cli->arguments[0], &address, error));
     TRY(connect_reader(cli, &market, error));
     TRY(agents_fetch(&market, cli->arena, address, &agent, error));
     cli_print(cli, agent, show_agent);
@@ -188,7 +188,7 @@ static enum status read_feedback(const struct cli *cli, struct feedback *out, st
     struct payment_name payment;
 
     *out = (struct feedback){.rating = 1};
-    TRY_IN(address_parse(cli->arguments[0], &out->agent, error), error, "the agent");
+    TRY_IN(address_parse_on(FAMILY_ANY, cli->arguments[0], &out->agent, error), error, "the agent");
     TRY(payment_name_parse(cli->arena, text_trim(cli->arena, cli->arguments[1]), &payment, error));
     out->payment = payment_name_format(cli->arena, payment);
     TRY(cli_either(cli, OPTION_RATING, OPTION_FAILED, &out->is_success, error));

@@ -31,7 +31,7 @@ static enum status read_trusted(const struct cli *cli, enum option option, struc
 {
     if (!cli_has(cli, option))
         return OK;
-    TRY(field_addresses(cli->values[option], TRUSTED_MAX, out, error));
+    TRY(field_addresses_on(FAMILY_ANY, cli->values[option], TRUSTED_MAX, out, error));
     return out->count > 0 ? OK : FAIL_FIELD(cli->values[option], error, "is empty; leave it out to trust anyone");
 }
 

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "cli/connect.h"
 #include "codec/json.h"
 #include "evm/field.h"
@@ -67,8 +68,9 @@ static enum status connect_to_read(const struct cli *cli, struct market *out, st
                                    struct error *error)
 {
     if (cli->arguments[0] != NULL) {
-        TRY(address_parse(cli->arguments[0], out_user, error));
-        return connect_reader(cli, out, error);
+        TRY(address_parse_on(FAMILY_ANY, cli->arguments[0], out_user, error));
+        TRY(connect_reader(cli, out, error));
+        return address_parse_on(out->network->family, cli->arguments[0], out_user, error);
     }
     TRY(connect_agent(cli, out, error));
     *out_user = out->account;
@@ -96,10 +98,11 @@ enum status run_vault_register(struct cli *cli, struct error *error)
 
     TRY(connect_agent(cli, &market, error));
     if (cli->arguments[0] != NULL) {
-        TRY(address_parse(cli->arguments[0], &orchestrator, error));
+        TRY(address_parse_on(market.network->family, cli->arguments[0], &orchestrator, error));
     } else {
         TRY(board_request(market.node, cli->arena, "/orchestrator", NULL, &reply, error));
-        TRY(board_blame_node(field_address(field_get(reply, "address"), &orchestrator, error), error));
+        TRY(board_blame_node(
+            field_address_on(market.network->family, field_get(reply, "address"), &orchestrator, error), error));
     }
     TRY(funds_register(&market, cli->arena, orchestrator, &account, error));
     cli_print(cli, account, show_account);
@@ -115,7 +118,7 @@ enum status run_vault_recover(struct cli *cli, struct error *error)
 
     struct address user = market.account;
     if (cli->arguments[0] != NULL)
-        TRY(address_parse(cli->arguments[0], &user, error));
+        TRY(address_parse_on(market.network->family, cli->arguments[0], &user, error));
     TRY(funds_recover(&market, cli->arena, user, &account, error));
     cli_print(cli, account, show_account);
     return OK;
@@ -159,7 +162,7 @@ enum status run_vault_ledger(struct cli *cli, struct error *error)
         json_put(query, "before", json_make(cli->arena, "I", (json_int_t)number));
     }
     TRY(connect_to_read(cli, &market, &user, error));
-    TRY(eth_block(market.chain, cli->arena, BLOCK_LATEST, &head, error));
+    TRY(chain_head(market.chain, cli->arena, &head, error));
 
     const char *path =
         http_url_with_query(cli->arena, text_format(cli->arena, "/vault/%s/ledger", address_format(user).text), query);

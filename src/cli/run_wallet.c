@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "chain/token.h"
+#include "chain/chain.h"
 #include "cli/command.h"
 #include "cli/connect.h"
 #include "cli/front.h"
@@ -12,8 +12,10 @@
 #include "evm/field.h"
 #include "wallet/keyring.h"
 #include "wallet/service.h"
+#include <string.h>
 
-static enum status read_rules(const struct cli *cli, struct wallet_settings *out, struct error *error)
+static enum status read_rules(const struct cli *cli, const struct network *network, struct wallet_settings *out,
+                              struct error *error)
 {
     struct wallet_rules *rules = &out->rules;
     const char *secret;
@@ -22,7 +24,7 @@ static enum status read_rules(const struct cli *cli, struct wallet_settings *out
     TRY(cli_duration(cli, OPTION_SIGNER_TIMEOUT, &timeout_s, error));
     rules->signer_timeout_ms = timeout_s * 1000;
     TRY(connect_fee_ceiling(cli, &rules->fee_ceiling, error));
-    TRY(cli_amount(cli, OPTION_LOW_GAS, ASSET_NATIVE, &rules->low_gas, error));
+    TRY(cli_amount(cli, OPTION_LOW_GAS, family_coin(network->family), &rules->low_gas, error));
     TRY(cli_duration(cli, OPTION_REVIEW_WINDOW, &rules->review_window_s, error));
     if (!cli_has(cli, OPTION_WEBHOOK_URL))
         return OK;
@@ -45,8 +47,9 @@ static enum status serve(struct cli *cli, bool is_cosigner, struct error *error)
     TRY(cli_folder(cli, OPTION_WALLET_DIR, &settings.folder, error));
     TRY(cli_read_front(cli, "127.0.0.1:8402", &settings.front, error));
     TRY(cli_duration(cli, OPTION_RETENTION, &settings.retention_s, error));
-    TRY(read_rules(cli, &settings, error));
+    TRY(read_rules(cli, network, &settings, error));
     TRY(cli_text(cli, is_cosigner ? OPTION_LINK_TO : OPTION_LINK_LISTEN, &settings.link_address, error));
+
     if (is_cosigner)
         TRY_FIELD(link_check_address(cli->arena, settings.link_address, error), cli->values[OPTION_LINK_TO], error);
     if (cli_has(cli, OPTION_LINK_PEER)) {
@@ -74,7 +77,7 @@ static enum status list_accounts(const struct cli *cli, struct market *market, j
 
     if (cli->arguments[0] != NULL) {
         TRY(connect_reader(cli, market, error));
-        TRY(address_parse(cli->arguments[0], &market->account, error));
+        TRY(address_parse_on(market->network->family, cli->arguments[0], &market->account, error));
     } else if (cli_has(cli, OPTION_PACT_TOKEN) || cli_has(cli, OPTION_ACCOUNT)) {
         TRY(connect_agent(cli, market, error));
     } else {
@@ -97,9 +100,10 @@ static enum status add_balances(const struct market *market, struct field accoun
     size_t count = network_custodians(network, contracts);
     struct amount credits = AMOUNT_ZERO;
 
-    TRY(field_address(field_get(account, "address"), &address, error));
-    TRY(token_read_balance(market->chain, arena, &network->token, address, &balance, error));
-    TRY(eth_balance(market->chain, arena, address, &gas, error));
+    TRY(field_address_on(market->network->family, field_get(account, "address"), &address, error));
+    TRY(chain_or_nothing(chain_token_balance(market->chain, arena, &network->token, address, &balance, error), &balance,
+                         error));
+    TRY(chain_or_nothing(chain_native_balance(market->chain, arena, address, &gas, error), &gas, error));
     for (size_t i = 0; i < count; i++) {
         struct amount credit;
 
@@ -109,7 +113,7 @@ static enum status add_balances(const struct market *market, struct field accoun
     }
     json_put(account.value, "balance", json_make(arena, "s", amount_format(balance, network->token.asset).text));
     json_put(account.value, "credit", json_make(arena, "s", amount_format(credits, network->token.asset).text));
-    json_put(account.value, "gas", json_make(arena, "s", amount_format(gas, ASSET_NATIVE).text));
+    json_put(account.value, "gas", json_make(arena, "s", amount_format(gas, family_coin(network->family)).text));
     return OK;
 }
 
@@ -117,11 +121,14 @@ static void show_balances(struct field result)
 {
     struct field accounts = field_get(result, "accounts");
 
-    (void)printf("%-14s %-42s %14s %14s  %s\n", "account", "address", shown(result, "symbol"), "to withdraw", "gas");
+    int width = (int)strlen(shown(field_at(accounts, 0), "address"));
+
+    (void)printf("%-14s %-*s %14s %14s  %s\n", "account", width, "address", shown(result, "symbol"), "to withdraw",
+                 "gas");
     for (size_t i = 0; i < json_array_size(accounts.value); i++) {
         struct field account = field_at(accounts, i);
 
-        (void)printf("%-14s %-42s %14s %14s  %s\n", shown(account, "name"), shown(account, "address"),
+        (void)printf("%-14s %-*s %14s %14s  %s\n", shown(account, "name"), width, shown(account, "address"),
                      shown(account, "balance"), shown(account, "credit"), shown(account, "gas"));
     }
 }

@@ -10,7 +10,7 @@
 #include "codec/document.h"
 #include "codec/hex.h"
 #include "codec/json.h"
-#include "wallet/keyring.h"
+#include "wallet/signers.h"
 
 /* A key with a few digits lost in pasting is still a secret. */
 enum { KEY_LIKE_DIGITS_MIN = 48 };
@@ -46,12 +46,14 @@ enum status run_wallet_init(struct cli *cli, struct error *error)
     struct arena *arena = cli->arena;
     struct keyring keyring;
     struct address address;
+    enum family family;
     struct place place;
 
+    TRY(cli_family(cli, &family, error));
     TRY(read_place(cli, &place, error));
     TRY(keyring_check_new_name(arena, place.folder, place.name, error));
     TRY(passphrase_open_keyring(cli, &keyring, error));
-    TRY(keyring_add(arena, keyring, place.name, &address, error));
+    TRY((family == FAMILY_STELLAR ? signers_add_stellar : keyring_add)(arena, keyring, place.name, &address, error));
     cli_print(cli, describe(arena, place, address), show_made);
     return OK;
 }

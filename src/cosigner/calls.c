@@ -5,7 +5,7 @@
 #include "codec/json.h"
 #include "crypto/keccak.h"
 #include "db/column.h"
-#include "wallet/audit.h"
+
 #include "wallet/reclaim.h"
 
 struct attempt calls_attempt(struct arena *arena, struct address account, const struct transaction *transaction)
@@ -79,21 +79,10 @@ static enum status check_may_pay(struct books books, const struct grant *grant, 
 static enum status charge_gas(struct books books, struct grant *grant, const struct attempt *attempt,
                               struct error *error)
 {
-    struct assessment assessment = {.gas = attempt_gas_cost(attempt)};
-
     TRY(ledger_refresh(books, grant, error));
     TRY(check_may_pay(books, grant, attempt->transaction.nonce, error));
-    TRY(judge_budget(books.network, grant, PURSE_GAS, assessment.gas, error));
-    INVARIANT(amount_add(grant->spent[PURSE_GAS], assessment.gas, &grant->spent[PURSE_GAS]));
-    TRY(ledger_save_spent(books, grant, error));
     TRY(calls_keep(books, grant->account, attempt, error));
-    TRY(reclaim_note_call(books, grant->id, NULL, &(struct intent){0}, attempt, &assessment, error));
-    return audit_append(books,
-                        (struct audit_entry){.event = "allowed",
-                                             .pact = grant->id,
-                                             .reference = hash_format(attempt->origin).text,
-                                             .detail = "a transaction that only uses up a nonce"},
-                        error);
+    return reclaim_charge_gas(books, grant, attempt, "a transaction that only uses up a nonce", error);
 }
 
 enum status calls_charge_blank(struct ledger ledger, struct arena *arena, struct grant *grants, size_t count,

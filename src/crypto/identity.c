@@ -94,3 +94,9 @@ bool identity_unbox(struct arena *arena, struct identity own, struct hash other,
     *out = (struct bytes){message, length};
     return is_open;
 }
+
+bool identity_verify(struct hash id, struct hash digest, struct bytes signature)
+{
+    return signature.length == crypto_sign_BYTES &&
+           crypto_sign_verify_detached(signature.data, digest.bytes, sizeof digest.bytes, id.bytes) == 0;
+}

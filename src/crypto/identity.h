@@ -23,6 +23,8 @@ struct identity_signature {
 
 struct identity_signature identity_sign(struct identity own, struct hash digest);
 
+bool identity_verify(struct hash id, struct hash digest, struct bytes signature);
+
 /* libsodium's box. It shows that one of the two wrote it, but not which, nor when: say those inside it. */
 struct bytes identity_box(struct arena *arena, struct identity own, struct hash other, struct bytes message);
 /* The arena wipes the result. */

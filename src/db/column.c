@@ -9,7 +9,7 @@ struct db_value db_hash(const struct hash *hash)
 
 struct db_value db_address(const struct address *address)
 {
-    return db_bytes(BYTES_OF(address->bytes));
+    return db_bytes(address_bytes(address));
 }
 
 struct db_value db_amount(struct arena *arena, struct amount amount)
@@ -28,7 +28,9 @@ enum status db_read_hash(struct db_value value, struct hash *out, struct error *
 
 enum status db_read_address(struct db_value value, struct address *out, struct error *error)
 {
-    return db_read_exact(value, out->bytes, sizeof out->bytes, error);
+    if (!address_from_bytes(value.bytes, out))
+        return FAIL(error, ERR_SYSTEM, "DATABASE_ERROR", "the database is damaged: it has a bad address");
+    return OK;
 }
 
 enum status db_read_amount(struct db_value value, struct amount *out, struct error *error)

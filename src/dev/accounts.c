@@ -30,7 +30,7 @@ static enum status get_players(void *service, struct http_request *request, stru
     json_t *list = json_make(request->arena, "[]");
 
     (void)error;
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+    for (size_t i = 0; i < accounts->world->player_count; i++) {
         const struct player *player = &accounts->world->players[i];
 
         json_push(list, json_make(request->arena, "{ss ss ss sb}", "name", player->name, "address",

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "chain/contracts.h"
 #include "chain/sender.h"
 #include "chain/token.h"
@@ -56,7 +57,7 @@ enum status anvil_wait(struct rpc chain, struct arena *arena, struct hash transa
 {
     struct receipt receipt;
 
-    TRY(eth_wait_receipt(chain, arena, transaction, (struct patience){POLL_MS, RECEIPT_WAIT_S}, &receipt, error));
+    TRY(chain_wait_receipt(chain, arena, transaction, (struct patience){POLL_MS, RECEIPT_WAIT_S}, &receipt, error));
     if (!receipt.succeeded)
         return FAIL(error, ERR_REVERTED, "REVERTED", "%s failed, in transaction %s", purpose,
                     hash_format(transaction).text);

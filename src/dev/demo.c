@@ -169,7 +169,8 @@ static enum status denied_transfer(const struct demo *demo, json_t **out, struct
         demo->output, "provider-a",
         text_format(arena, "asks the wallet to send %s to a stranger", amount_describe(amount, token->asset).text));
 
-    struct abi_value arguments = ABI_TUPLE(arena, abi_address((struct address){{0xba, 0xd0}}), abi_amount(amount));
+    struct abi_value arguments =
+        ABI_TUPLE(arena, abi_address((struct address){.key = {0xba, 0xd0}}), abi_amount(amount));
     enum status status = wallet_client_send(provider.wallet, arena, provider.account,
                                             eth_function(arena, token->address, "transfer(address,uint256)", arguments),
                                             AMOUNT_ZERO, &unused, error);

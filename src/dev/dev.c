@@ -17,6 +17,7 @@
 #include "dev/models.h"
 #include "dev/players.h"
 #include "dev/shops.h"
+#include "dev/testbed.h"
 #include "http/server.h"
 #include "kernel/kernel.h"
 #include "specialist/specialist.h"
@@ -26,10 +27,11 @@ enum {
     NODE_PORT,
     WALLET_PORT,
     KERNEL_PORT,
+    ACCOUNTS_PORT = 8,
     LINK_PORT,
     COSIGNER_PORT,
-    ACCOUNTS_PORT = 8,
-    FIRST_SHOP_PORT = 11,
+
+    FIRST_SHOP_PORT,
     PAGES_PORT = FIRST_SHOP_PORT + SPECIALIST_COUNT
 };
 enum { POLL_MS = 200, TEND_MS = 250 };
@@ -71,7 +73,7 @@ static enum status claim_folder(struct arena *arena, const char *folder, struct 
 {
     static const char *const ours[] = {ANNOUNCEMENT_FILE, "network.json", "world.json", "chain.json",
                                        "config",          "brains",       "logs",       "wallet",
-                                       "state",           "evidence",     "cosigner"};
+                                       "state",           "evidence",     "cosigner",   "issuer"};
     const char *lock = path_join(arena, folder, LOCK_FILE);
 
     if (!text_is_valid(bytes_from_text(folder)))
@@ -135,6 +137,29 @@ static enum status start_anvil(struct dev *dev, struct error *error)
     }
     TRY(children_wait_ready(&dev->children, dev->chain.http, &probe, error));
     return anvil_keep_time(dev->chain, arena, error);
+}
+
+static enum status start_testbed(struct dev *dev, struct error *error)
+{
+    struct arena *arena = dev->arena;
+    struct world *world = &dev->world;
+    const char *program = path_join(arena, path_folder(arena, dev->executable), "tallyrod-stellar");
+    const char *wasm = path_join(arena, path_folder(arena, dev->executable), "vault.wasm");
+    struct http_call probe = {.service = "the test bed",
+                              .url = dev->chain.url,
+                              .json = json_make(arena, "{ss si ss}", "jsonrpc", "2.0", "id", 1, "method", "getHealth")};
+
+    if (!file_exists(program) || !file_exists(wasm))
+        return FAIL_HINT(error, ERR_INPUT, "NO_TESTBED", "`scripts/run --chain stellar` builds them",
+                         "%s and vault.wasm must be beside tallyrod", program);
+    TRY(children_start(&dev->children, "stellar",
+                       KEYS(program, "--listen", listen_address(dev, CHAIN_PORT), "--state",
+                            world_path(arena, world, "chain.json"), "--passphrase", TESTBED_PASSPHRASE),
+                       true, error));
+    TRY(children_wait_ready(&dev->children, dev->chain.http, &probe, error));
+    TRY(testbed_deploy(dev->chain, arena, world, wasm, error));
+    TRY(world_save(arena, world, error));
+    return chain_check_network(dev->chain, arena, &world->network, error);
 }
 
 static enum status prepare_contracts(struct dev *dev, struct error *error)
@@ -229,7 +254,7 @@ static enum status start_node(struct dev *dev, struct error *error)
 
 static enum status start_agents(struct dev *dev, struct error *error)
 {
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+    for (size_t i = 0; i < dev->world.player_count; i++) {
         const struct player *player = &dev->world.players[i];
         bool thinks = player->role == ROLE_CLIENT || player->role == ROLE_PROVIDER || player->role == ROLE_EVALUATOR;
         const char *config = dev_config_path(dev->arena, dev->world.folder, player->name);
@@ -255,6 +280,7 @@ static enum status start(struct dev *dev, struct error *error)
 {
     struct arena *arena = dev->arena;
     struct world *world = &dev->world;
+    bool has_jobs = world->network.family == FAMILY_EVM;
 
     world->database_url = dev->settings->database_url;
     world->wallet_url = url_of(dev, WALLET_PORT);
@@ -268,16 +294,18 @@ static enum status start(struct dev *dev, struct error *error)
     world->cosigner_url = url_of(dev, COSIGNER_PORT);
     world->link_address = listen_address(dev, LINK_PORT);
     TRY(keys_provide(world, dev->settings->threshold, world->link_address, error));
-    if (dev->settings->chain_url == NULL)
+    if (has_jobs && dev->settings->chain_url == NULL)
         TRY(start_anvil(dev, error));
-    TRY(prepare_contracts(dev, error));
+    TRY((has_jobs ? prepare_contracts : start_testbed)(dev, error));
     TRY(players_write_network(arena, world, error));
-    TRY(start_kernel(dev, error));
+    if (has_jobs)
+        TRY(start_kernel(dev, error));
     TRY(start_wallet(dev, "wallet", WALLET_PORT, error));
     if (world->is_split)
         TRY(start_wallet(dev, "cosigner", COSIGNER_PORT, error));
     TRY(players_enrol(dev->chain, arena, world, error));
-    TRY(meet_kernel(dev, error));
+    if (has_jobs)
+        TRY(meet_kernel(dev, error));
     TRY(players_write_configs(arena, world, dev->settings->agents, error));
     TRY(accounts_serve(&dev->servers, dev->chain.http, world, listen_address(dev, ACCOUNTS_PORT), error));
     TRY(start_node(dev, error));
@@ -320,8 +348,9 @@ enum status dev_run(struct arena *arena, struct http_client *http, const struct 
         TRY(demo_read_input(arena, settings->input_path, &input, error));
     TRY(process_own_path(arena, &dev.executable, error));
     TRY(claim_folder(arena, path_absolute(arena, settings->folder), error));
-    TRY(world_load(arena, settings->folder, &dev.world, error));
+    TRY(world_load(arena, settings->folder, settings->family, &dev.world, error));
     dev.chain = rpc_for_chain(http, settings->chain_url != NULL ? settings->chain_url : url_of(&dev, CHAIN_PORT));
+    dev.chain.family = settings->family;
     dev.children.log_folder = world_path(arena, &dev.world, "logs");
 
     stop_on_signals();
@@ -343,28 +372,28 @@ enum status dev_fund(struct arena *arena, struct http_client *http, const char *
     struct hash mint;
 
     TRY(dev_check_running(arena, folder, error));
-    TRY(world_load(arena, folder, &world, error));
+    TRY(world_load(arena, folder, FAMILY_ANY, &world, error));
     TRY(network_read(arena, world_path(arena, &world, "network.json"), &world.network, error));
 
     const struct player *player = world_find_player(&world, who);
     const struct token *token = &world.network.token;
-    struct rpc chain = rpc_for_chain(http, world.network.rpc_url);
+    struct rpc chain = rpc_for_network(arena, http, &world.network);
 
     if (player != NULL)
         account = player->address;
-    else if (strncasecmp(who, "0x", 2) != 0)
+    else if (chain.family == FAMILY_EVM && strncasecmp(who, "0x", 2) != 0)
         return FAIL_HINT(error, ERR_INPUT, "UNKNOWN_ACCOUNT", "`tallyrod wallet balance` lists the accounts",
                          "\"%s\" is neither an address, which starts with 0x, nor an account of the local chain", who);
     else
-        TRY(address_parse(who, &account, error));
+        TRY(address_parse_on(chain.family, who, &account, error));
     if (address_is_zero(account))
         return FAIL(error, ERR_INPUT, "BAD_ADDRESS", "the zero address cannot hold the token");
     TRY(amount_parse(amount_text, token->asset, &amount, error));
     if (amount_is_zero(amount))
         return FAIL(error, ERR_INPUT, "BAD_AMOUNT", "the amount must be more than zero");
-    TRY(anvil_fund(chain, arena, &world, account, amount, &mint, error));
+    TRY(players_fund(chain, arena, &world, account, amount, &mint, error));
     TRY(anvil_wait(chain, arena, mint, "minting", error));
-    TRY(token_read_balance(chain, arena, token, account, &balance, error));
+    TRY(chain_token_balance(chain, arena, token, account, &balance, error));
     *out = json_make(arena, "{ss ss ss ss}", "address", address_format(account).text, "balance",
                      amount_format(balance, token->asset).text, "symbol", token->asset.symbol, "transaction",
                      hash_format(mint).text);

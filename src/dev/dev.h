@@ -19,6 +19,7 @@ struct dev_settings {
     const char *database_url; /* for the node and the gates; or NULL */
     bool agents;
     bool specialists;
+    enum family family;
     bool threshold;
     const struct model_settings *model; /* for the agents to think with, or NULL */
 

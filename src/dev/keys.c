@@ -109,11 +109,12 @@ static enum status provide(struct arena *arena, struct world *world, bool wants_
         TRY(split(arena, world, link_address, error));
     }
     TRY(open_keyring(arena, world, "wallet", &keyring, error));
-    for (struct player *player = world->players; player < world->players + PLAYER_COUNT; player++) {
+    for (struct player *player = world->players; player < world->players + world->player_count; player++) {
         if (player->pact_token == NULL)
             TRY(keyring_has(arena, keyring.folder, player->name)
                     ? keyring_read_address(arena, keyring.folder, player->name, &player->address, error)
-                    : keyring_add(arena, keyring, player->name, &player->address, error));
+                    : (world->network.family == FAMILY_STELLAR ? signers_add_stellar : keyring_add)(
+                          arena, keyring, player->name, &player->address, error));
     }
     return OK;
 }

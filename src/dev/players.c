@@ -5,12 +5,14 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "chain/token.h"
+
 #include "codec/json.h"
 #include "codec/times.h"
 #include "dev/anvil.h"
 #include "dev/dev.h"
 #include "dev/keys.h"
+#include "dev/testbed.h"
+#include "task/funds.h"
 #include "wallet/client.h"
 #include "wallet/keyring.h"
 
@@ -77,8 +79,11 @@ static enum status issue_pact(struct wallet_client owner, struct wallet_client c
     json_t *pact;
     json_t *issued;
 
-    TRY(json_parse(arena, embedded_file(text_format(arena, "examples/pacts/%s.json", ROLE_NAMES[player->role])), &pact,
-                   error));
+    TRY(json_parse(arena,
+                   embedded_file(text_format(arena, "examples/pacts/%s%s.json",
+                                             address_family(player->address) == FAMILY_STELLAR ? "stellar/" : "",
+                                             ROLE_NAMES[player->role])),
+                   &pact, error));
     json_put(pact, "name", json_make(arena, "s", player->name));
     json_put(pact, "account", json_make(arena, "s", player->name));
     json_put(pact, "expires_in", json_make(arena, "s", "3650d"));
@@ -86,6 +91,33 @@ static enum status issue_pact(struct wallet_client owner, struct wallet_client c
         TRY(wallet_client_request(cosigner, arena, "POST", "/pacts", pact, &issued, error));
     TRY(wallet_client_request(owner, arena, "POST", "/pacts", pact, &issued, error));
     return field_text(field_get(field_root(arena, issued, ""), "token"), &player->pact_token, error);
+}
+
+static enum status join_as_owner(struct wallet_client owner, struct arena *arena, const struct world *world,
+                                 const struct player *player, struct market *out, struct error *error)
+{
+    TRY(market_open(arena, &world->network, owner.http, out, error));
+    return market_join(out, arena, text_format(arena, "%s/accounts/%s", owner.url, player->name), owner.token, error);
+}
+
+static enum status open_on_stellar(struct wallet_client owner, struct arena *arena, const struct world *world,
+                                   const struct player *player, struct error *error)
+{
+    struct receipt receipt;
+    struct market market;
+
+    TRY(join_as_owner(owner, arena, world, player, &market, error));
+    TRY(testbed_create_account(market.chain, arena, player->address, error));
+    return wallet_client_trust(market.wallet, arena, &receipt, error);
+}
+
+enum status players_fund(struct rpc chain, struct arena *arena, const struct world *world, struct address account,
+                         struct amount amount, struct hash *out, struct error *error)
+{
+    if (chain.family == FAMILY_EVM)
+        return anvil_fund(chain, arena, world, account, amount, out, error);
+    TRY(testbed_create_account(chain, arena, account, error));
+    return testbed_mint(chain, arena, world, account, amount, out, error);
 }
 
 /* A start that was cut short may have funded it already. Then `out_mint` is left alone. */
@@ -97,19 +129,29 @@ static enum status fund_if_empty(struct rpc chain, struct arena *arena, const st
     struct amount balance;
     struct amount funds;
 
-    TRY(token_read_balance(chain, arena, token, player->address, &balance, error));
+    TRY(chain_token_balance(chain, arena, token, player->address, &balance, error));
     TRY(amount_parse(spends ? "1000" : player->role == ROLE_USER ? USER_FUNDS : "100", token->asset, &funds, error));
-    return amount_is_zero(balance) ? anvil_fund(chain, arena, world, player->address, funds, out_mint, error) : OK;
+    return amount_is_zero(balance) ? players_fund(chain, arena, world, player->address, funds, out_mint, error) : OK;
 }
 
-static enum status fund_vault(struct rpc chain, struct arena *arena, const struct world *world,
-                              const struct player *user, struct error *error)
+static enum status fund_vault(struct rpc chain, struct wallet_client owner, struct arena *arena,
+                              const struct world *world, const struct player *user, struct error *error)
 {
+    struct address orchestrator = world_find_player(world, "orchestrator")->address;
+    struct vault_account account;
     struct amount deposit;
+    struct market market;
+    json_t *unused;
 
     TRY(amount_parse(VAULT_FUNDS, world->network.token.asset, &deposit, error));
-    return anvil_open_vault_account(chain, arena, &world->network, user->address, deposit,
-                                    world_find_player(world, "orchestrator")->address, error);
+    if (chain.family == FAMILY_EVM)
+        return anvil_open_vault_account(chain, arena, &world->network, user->address, deposit, orchestrator, error);
+    TRY(vault_read_account(chain, arena, &world->network, user->address, &account, error));
+    if (!amount_is_zero(account.total_deposited))
+        return OK;
+    TRY(join_as_owner(owner, arena, world, user, &market, error));
+    TRY(funds_register(&market, arena, orchestrator, &unused, error));
+    return funds_deposit(&market, arena, deposit, &unused, error);
 }
 
 enum status players_enrol(struct rpc chain, struct arena *arena, struct world *world, struct error *error)
@@ -122,16 +164,18 @@ enum status players_enrol(struct rpc chain, struct arena *arena, struct world *w
         TRY(keyring_read_owner_token(arena, world_path(arena, world, "cosigner"), &cosigner.token, error));
 
     TRY(keyring_read_owner_token(arena, world_path(arena, world, "wallet"), &owner.token, error));
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+    for (size_t i = 0; i < world->player_count; i++) {
+        if (world->players[i].pact_token == NULL && chain.family == FAMILY_STELLAR)
+            TRY(open_on_stellar(owner, arena, world, &world->players[i], error));
         if (world->players[i].pact_token == NULL)
             TRY(fund_if_empty(chain, arena, world, &world->players[i], &mints[i], error));
     }
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+    for (size_t i = 0; i < world->player_count; i++) {
         if (!hash_is_zero(mints[i]))
             TRY(anvil_wait(chain, arena, mints[i], "minting", error));
         if (world->players[i].pact_token == NULL) {
             if (world->players[i].role == ROLE_USER)
-                TRY(fund_vault(chain, arena, world, &world->players[i], error));
+                TRY(fund_vault(chain, owner, arena, world, &world->players[i], error));
             TRY(issue_pact(owner, cosigner, arena, &world->players[i], error));
             TRY(world_save(arena, world, error));
         }
@@ -143,7 +187,7 @@ static json_t *addresses_of(struct arena *arena, const struct world *world, enum
 {
     json_t *list = json_make(arena, "[]");
 
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+    for (size_t i = 0; i < world->player_count; i++) {
         if (world->players[i].role == role)
             json_push(list, json_make(arena, "s", address_format(world->players[i].address).text));
     }
@@ -207,7 +251,7 @@ static json_t *kernel_config(struct arena *arena, const struct world *world, enu
 
 enum status players_write_configs(struct arena *arena, const struct world *world, bool agents, struct error *error)
 {
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+    for (size_t i = 0; i < world->player_count; i++) {
         const struct player *player = &world->players[i];
         json_t *config = base_config(arena, world);
         json_t *settings;
@@ -215,7 +259,8 @@ enum status players_write_configs(struct arena *arena, const struct world *world
         json_put(config, "pact_token", json_make(arena, "s", player->pact_token));
         TRY(role_settings(arena, world, player->role, agents, &settings, error));
         INVARIANT(json_object_update(config, settings) == 0);
-        INVARIANT(json_object_update(config, kernel_config(arena, world, player->role)) == 0);
+        if (world->kernel.url != NULL)
+            INVARIANT(json_object_update(config, kernel_config(arena, world, player->role)) == 0);
         TRY(json_write_file(dev_config_path(arena, world->folder, player->name), config, error));
     }
 
@@ -225,9 +270,9 @@ enum status players_write_configs(struct arena *arena, const struct world *world
 
     json_t *node = service_config(arena, world);
     json_put(node, "orchestrator_token", json_make(arena, "s", world_find_player(world, "orchestrator")->pact_token));
-    json_put(node, "local_accounts_url", json_make(arena, "s", world->accounts_url));
-    json_put(node, "shown_evidence_url", json_make(arena, "s", world->kernel.url));
-    json_put(node, "shown_evidence_token", json_make(arena, "s", world->kernel.agent_token));
+    INVARIANT(json_object_update(node, json_make(arena, "{ss ss* ss*}", "local_accounts_url", world->accounts_url,
+                                                 "shown_evidence_url", world->kernel.url, "shown_evidence_token",
+                                                 world->kernel.agent_token)) == 0);
     return json_write_file(dev_config_path(arena, world->folder, "node"), node, error);
 }
 
@@ -236,7 +281,7 @@ json_t *players_announcement(struct arena *arena, const struct world *world)
     json_t *json = network_to_json(arena, &world->network);
     json_t *agents = json_make(arena, "{}");
 
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+    for (size_t i = 0; i < world->player_count; i++) {
         const struct player *player = &world->players[i];
 
         json_put(agents, player->name,
@@ -244,8 +289,8 @@ json_t *players_announcement(struct arena *arena, const struct world *world)
                            player->pact_token, "config", dev_config_path(arena, world->folder, player->name)));
     }
     json_put(json, "wallet_url", json_make(arena, "s", world->wallet_url));
-    json_put(json, "evidence_url", json_make(arena, "s", world->kernel.url));
-    json_put(json, "evidence_key", json_make(arena, "s", world->kernel.key));
+    INVARIANT(json_object_update(json, json_make(arena, "{ss* ss*}", "evidence_url", world->kernel.url, "evidence_key",
+                                                 world->kernel.key)) == 0);
     if (world->pages_url != NULL)
         json_put(json, "pages_url", json_make(arena, "s", world->pages_url));
     json_put(json, "network", path_json(arena, world, "network.json"));

@@ -18,5 +18,8 @@ MUST_USE enum status players_write_configs(struct arena *arena, const struct wor
 
 /* The contents of dev.json. */
 json_t *players_announcement(struct arena *arena, const struct world *world);
+/* Gives the account gas and sends a mint, which anvil_wait waits for. */
+MUST_USE enum status players_fund(struct rpc chain, struct arena *arena, const struct world *world,
+                                  struct address account, struct amount amount, struct hash *out, struct error *error);
 
 #endif

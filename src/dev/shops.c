@@ -15,6 +15,8 @@
 
 enum { LISTING_WAIT_MS = 60000, LISTING_POLL_MS = 50 };
 
+#define WHOLE_STREAM_PRICE "0.02"
+
 static const char *const PAGES[] = {"index.html", "vault.html", "payments.html"};
 
 static enum status get_page(void *service, struct http_request *request, struct error *error)
@@ -81,6 +83,8 @@ static enum status start_gate(const struct shops *shops, struct arena *arena, si
 {
     const struct specialist *specialist = &SPECIALISTS[index];
     const char *folder = shops->world->folder;
+    /* With no channels, a stream is sold whole, by MPP's charge. */
+    bool is_sold_whole = !text_equal(specialist->unit, "request") && network_lacks(&shops->world->network, "channel");
     struct buffer command = {.arena = arena};
     struct buffer passed = {.arena = arena};
     const char *const *variables =
@@ -93,8 +97,9 @@ static enum status start_gate(const struct shops *shops, struct arena *arena, si
         KEYS(shops->executable, "gate", "--config", dev_config_path(arena, folder, specialist->name), "--listen",
              listen_of(shops, arena, index), "--exec", buffer_text(&command), "--exec-env", buffer_text(&passed),
              "--name", specialist->title, "--description", specialist->description, "--capabilities",
-             specialist->capabilities, "--price", specialist->price, "--unit", specialist->unit, "--units-max",
-             text_format(arena, "%d", ANALYST_LINES_MAX), "--content-type", specialist->content_type),
+             specialist->capabilities, "--price", is_sold_whole ? WHOLE_STREAM_PRICE : specialist->price, "--unit",
+             is_sold_whole ? "request" : specialist->unit, "--units-max", text_format(arena, "%d", ANALYST_LINES_MAX),
+             "--content-type", specialist->content_type, is_sold_whole ? "--protocols=mpp-charge" : NULL),
         variables, error);
 }
 

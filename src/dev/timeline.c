@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "chain/chain.h"
 #include "codec/json.h"
 #include "market/job_history.h"
 
@@ -67,8 +68,8 @@ static enum status tell(struct timeline *timeline, struct arena *arena, const st
     size_t line_count = 0;
     struct receipt receipt;
 
-    TRY(eth_wait_receipt(timeline->market->chain, arena, events[0].transaction, (struct patience){0, RECEIPT_WAIT_S},
-                         &receipt, error));
+    TRY(chain_wait_receipt(timeline->market->chain, arena, events[0].transaction, (struct patience){0, RECEIPT_WAIT_S},
+                           &receipt, error));
     struct address_text who = world_name(timeline->world, receipt.from);
 
     lines[0] = step;

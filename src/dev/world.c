@@ -1,7 +1,5 @@
 #include "dev/world.h"
 
-#include <string.h>
-
 #include "base/file.h"
 #include "base/text.h"
 #include "codec/json.h"
@@ -40,7 +38,7 @@ const char *world_path(struct arena *arena, const struct world *world, const cha
 
 const struct player *world_find_player(const struct world *world, const char *name)
 {
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+    for (size_t i = 0; i < world->player_count; i++) {
         if (text_equal(world->players[i].name, name))
             return &world->players[i];
     }
@@ -51,7 +49,7 @@ struct address_text world_name(const struct world *world, struct address address
 {
     struct address_text name = network_name(&world->network, address);
 
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+    for (size_t i = 0; i < world->player_count; i++) {
         if (address_equal(world->players[i].address, address))
             text_copy(name.text, sizeof name.text, world->players[i].name);
     }
@@ -61,7 +59,7 @@ struct address_text world_name(const struct world *world, struct address address
 /* A folder that an earlier version made does not have it. */
 static enum status read_later_contract(struct field field, struct address *out, struct error *error)
 {
-    return field_present(field) ? field_address(field, out, error) : OK;
+    return field_present(field) ? field_address_on(FAMILY_ANY, field, out, error) : OK;
 }
 
 static enum status read_world(struct field root, struct world *world, struct error *error)
@@ -71,40 +69,56 @@ static enum status read_world(struct field root, struct world *world, struct err
 
     TRY(field_integer(field_get(root, "format"), 1, WORLD_FORMAT, &format, error));
     TRY(field_text(field_get(root, "node_token"), &world->node_token, error));
-    TRY(field_address(field_get(root, "minter"), &world->minter, error));
-    TRY(field_address(field_get(root, "token"), &network->token.address, error));
-    TRY(field_address(field_get(root, "escrow"), &network->escrow, error));
-    TRY(field_address(field_get(root, "arbiter"), &network->arbiter, error));
+    TRY(field_address_on(FAMILY_ANY, field_get(root, "minter"), &world->minter, error));
+    TRY(field_address_on(FAMILY_ANY, field_get(root, "token"), &network->token.address, error));
+    TRY(field_address_on(FAMILY_ANY, field_get(root, "escrow"), &network->escrow, error));
+    TRY(field_address_on(FAMILY_ANY, field_get(root, "arbiter"), &network->arbiter, error));
     TRY(read_later_contract(field_get(root, "channel"), &network->channel, error));
     TRY(read_later_contract(field_get(root, "vault"), &network->vault, error));
     TRY(read_later_contract(field_get(root, "identity_registry"), &network->identity_registry, error));
     TRY(read_later_contract(field_get(root, "reputation_registry"), &network->reputation_registry, error));
     TRY(network_read_creations(field_get(root, "creations"), network, error));
     TRY(field_quantity(field_get(root, "start_block"), &network->start_block, error));
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+    for (size_t i = 0; i < world->player_count; i++) {
         struct player *player = &world->players[i];
         struct field saved = field_get(field_get(root, "players"), player->name);
 
         if (field_present(saved)) {
-            TRY(field_address(field_get(saved, "address"), &player->address, error));
+            TRY(field_address_on(FAMILY_ANY, field_get(saved, "address"), &player->address, error));
             TRY(field_text(field_get(saved, "pact_token"), &player->pact_token, error));
         }
     }
     return OK;
 }
 
-enum status world_load(struct arena *arena, const char *folder, struct world *out, struct error *error)
+static void cast_players(struct world *world, enum family family)
 {
-    json_t *json;
+    world->network.family = family;
+    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+        if (family == FAMILY_EVM || PLAYERS[i].role >= ROLE_BUYER)
+            world->players[world->player_count++] = PLAYERS[i];
+    }
+}
+
+enum status world_load(struct arena *arena, const char *folder, enum family family, struct world *out,
+                       struct error *error)
+{
+    json_t *json = NULL;
 
     *out = (struct world){.folder = path_absolute(arena, folder),
                           .node_token = text_format(arena, "node_%s", hash_format(hash_random()).text + 2)};
-    memcpy(out->players, PLAYERS, sizeof PLAYERS);
 
     const char *path = world_path(arena, out, "world.json");
-    if (!file_exists(path))
+    if (file_exists(path))
+        TRY(json_read_file(arena, path, &json, error));
+
+    bool was_stellar = json_equal(json_object_get(json, "chain"), json_make(arena, "s", FAMILY_NAMES[FAMILY_STELLAR]));
+    cast_players(out, was_stellar || (json == NULL && family == FAMILY_STELLAR) ? FAMILY_STELLAR : FAMILY_EVM);
+    if (family != FAMILY_ANY && family != out->network.family)
+        return FAIL_HINT(error, ERR_INPUT, "WRONG_CHAIN", "name another folder with --dir",
+                         "%s was made with --chain %s", out->folder, FAMILY_NAMES[out->network.family]);
+    if (json == NULL)
         return OK;
-    TRY(json_read_file(arena, path, &json, error));
     TRY_IN(read_world(field_root(arena, json, ""), out, error), error, "%s", path);
     return OK;
 }
@@ -114,7 +128,7 @@ enum status world_save(struct arena *arena, const struct world *world, struct er
     const struct network *network = &world->network;
     json_t *players = json_make(arena, "{}");
 
-    for (size_t i = 0; i < PLAYER_COUNT; i++) {
+    for (size_t i = 0; i < world->player_count; i++) {
         const struct player *player = &world->players[i];
 
         if (player->pact_token != NULL)
@@ -124,12 +138,12 @@ enum status world_save(struct arena *arena, const struct world *world, struct er
     }
     return json_write_file(
         world_path(arena, world, "world.json"),
-        json_make(arena, "{si ss ss ss ss ss ss ss ss ss sI sO sO}", "format", WORLD_FORMAT, "node_token",
-                  world->node_token, "minter", address_format(world->minter).text, "token",
-                  address_format(network->token.address).text, "escrow", address_format(network->escrow).text,
-                  "arbiter", address_format(network->arbiter).text, "channel", address_format(network->channel).text,
-                  "vault", address_format(network->vault).text, "identity_registry",
-                  address_format(network->identity_registry).text, "reputation_registry",
+        json_make(arena, "{si ss ss ss ss ss ss ss ss ss ss sI sO sO}", "format", WORLD_FORMAT, "chain",
+                  FAMILY_NAMES[network->family], "node_token", world->node_token, "minter",
+                  address_format(world->minter).text, "token", address_format(network->token.address).text, "escrow",
+                  address_format(network->escrow).text, "arbiter", address_format(network->arbiter).text, "channel",
+                  address_format(network->channel).text, "vault", address_format(network->vault).text,
+                  "identity_registry", address_format(network->identity_registry).text, "reputation_registry",
                   address_format(network->reputation_registry).text, "start_block", (json_int_t)network->start_block,
                   "creations", network_creations_to_json(arena, network), "players", players),
         error);

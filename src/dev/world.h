@@ -3,7 +3,7 @@
  *     dev.json       how to reach everything; there only while it all runs
  *     network.json   the network file                   config/   a config for each role
  *     world.json     addresses and Pact tokens          brains/   the example brains
- *     chain.json     anvil's state                      logs/     each child's output
+ *     chain.json     the chain's state                      logs/     each child's output
  *     wallet/        keys and the ledger                state/    the node's index and blobs, and agents' journals
  *
  * network.json, config/ and brains/ are written anew at each start. */
@@ -55,6 +55,7 @@ struct world {
     struct network network; /* with a zero escrow until the contracts are deployed */
     struct address minter;
     struct player players[PLAYER_COUNT];
+    size_t player_count; /* Stellar has none of those who deal in jobs */
 };
 
 const char *world_path(struct arena *arena, const struct world *world, const char *name);
@@ -63,8 +64,10 @@ const struct player *world_find_player(const struct world *world, const char *na
 /* A player's or a contract's name, or else the address. */
 struct address_text world_name(const struct world *world, struct address address);
 
-/* Reads world.json, if there is one. Of the network it gives only the addresses and the start block. */
-MUST_USE enum status world_load(struct arena *arena, const char *folder, struct world *out, struct error *error);
+/* Reads world.json, if there is one, which must then be of that family, unless that is FAMILY_ANY.
+ * Of the network it gives only the addresses and the start block. */
+MUST_USE enum status world_load(struct arena *arena, const char *folder, enum family family, struct world *out,
+                                struct error *error);
 MUST_USE enum status world_save(struct arena *arena, const struct world *world, struct error *error);
 
 #endif

@@ -30,7 +30,8 @@ struct abi_value abi_bool(bool value)
 
 struct abi_value abi_address(struct address address)
 {
-    return abi_u256(u256_from_bytes(BYTES_OF(address.bytes)));
+    INVARIANT(address.kind == ADDRESS_EVM);
+    return abi_hash(address_word(address));
 }
 
 struct abi_value abi_hash(struct hash hash)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "codec/hex.h"
 #include "crypto/keccak.h"
 
@@ -13,7 +14,7 @@ enum { SIGNATURE_S_OFFSET = 32, SIGNATURE_V_OFFSET = 64, SIGNATURE_BYTES = 65, V
 
 bool address_equal(struct address left, struct address right)
 {
-    return memcmp(left.bytes, right.bytes, sizeof left.bytes) == 0;
+    return memcmp(&left, &right, sizeof left) == 0;
 }
 
 bool addresses_have(struct addresses addresses, struct address address)
@@ -27,14 +28,60 @@ bool addresses_have(struct addresses addresses, struct address address)
 
 bool address_is_zero(struct address address)
 {
-    return address_equal(address, (struct address){{0}});
+    return address_equal(address, (struct address){0});
+}
+
+enum family address_family(struct address address)
+{
+    return address.kind == ADDRESS_EVM ? FAMILY_EVM : FAMILY_STELLAR;
+}
+
+struct bytes address_bytes(const struct address *address)
+{
+    return (struct bytes){(const uint8_t *)address, address->kind == ADDRESS_EVM ? EVM_ADDRESS_BYTES : sizeof *address};
+}
+
+bool address_from_bytes(struct bytes bytes, struct address *out)
+{
+    *out = (struct address){0};
+    if (bytes.length != EVM_ADDRESS_BYTES && bytes.length != sizeof *out)
+        return false;
+    memcpy(out, bytes.data, bytes.length);
+    return out->kind <= ADDRESS_STELLAR_CONTRACT && address_bytes(out).length == bytes.length;
+}
+
+struct hash address_word(struct address address)
+{
+    size_t length = address.kind == ADDRESS_EVM ? EVM_ADDRESS_BYTES : sizeof address.key;
+    struct hash word = {0};
+
+    memcpy(word.bytes + sizeof word.bytes - length, address.key, length);
+    return word;
+}
+
+struct address address_from_stellar(struct stellar_address address)
+{
+    struct address out = {0};
+
+    if (address.kind == STELLAR_MUXED)
+        return out;
+    out.kind = address.kind == STELLAR_ACCOUNT ? ADDRESS_STELLAR_ACCOUNT : ADDRESS_STELLAR_CONTRACT;
+    memcpy(out.key, address.key.bytes, sizeof out.key);
+    return out;
+}
+
+struct stellar_address address_to_stellar(struct address address)
+{
+    return (struct stellar_address){.kind =
+                                        address.kind == ADDRESS_STELLAR_CONTRACT ? STELLAR_CONTRACT : STELLAR_ACCOUNT,
+                                    .key = address_word(address)};
 }
 
 struct address address_from_hash(struct hash hash)
 {
-    struct address address;
+    struct address address = {0};
 
-    memcpy(address.bytes, hash.bytes + sizeof hash.bytes - sizeof address.bytes, sizeof address.bytes);
+    memcpy(address.key, hash.bytes + sizeof hash.bytes - EVM_ADDRESS_BYTES, EVM_ADDRESS_BYTES);
     return address;
 }
 
@@ -49,7 +96,11 @@ struct address_text address_format(struct address address)
     struct address_text out = {"0x"};
     char *digits = out.text + PREFIX_LENGTH;
 
-    hex_write(BYTES_OF(address.bytes), digits);
+    if (address.kind != ADDRESS_EVM) {
+        text_copy(out.text, sizeof out.text, stellar_address_format(address_to_stellar(address)).text);
+        return out;
+    }
+    hex_write(address_bytes(&address), digits);
     struct hash checksum = keccak256(bytes_from_text(digits));
     for (size_t i = 0; i < ADDRESS_DIGITS; i++)
         if ((checksum.bytes[i / 2] & (i % 2 == 0 ? 0x80 : 0x08)) != 0)
@@ -84,7 +135,7 @@ static enum status check_shape(const char *text, size_t length, struct error *er
 enum status address_parse(const char *text, struct address *out, struct error *error)
 {
     char digits[ADDRESS_DIGITS + 1] = "";
-    struct address address;
+    struct address address = {0};
 
     text += strspn(text, SPACE);
     size_t length = strlen(text);
@@ -92,7 +143,7 @@ enum status address_parse(const char *text, struct address *out, struct error *e
         length--;
     TRY(check_shape(text, length, error));
     memcpy(digits, text + PREFIX_LENGTH, ADDRESS_DIGITS);
-    INVARIANT(hex_read(digits, address.bytes, sizeof address.bytes));
+    INVARIANT(hex_read(digits, address.key, EVM_ADDRESS_BYTES));
 
     /* The error offers no corrected capitals: they would make a mistyped address look right. */
     bool mixed_case = strpbrk(digits, "abcdef") != NULL && strpbrk(digits, "ABCDEF") != NULL;
@@ -100,6 +151,19 @@ enum status address_parse(const char *text, struct address *out, struct error *e
         return FAIL_HINT(error, ERR_INPUT, "BAD_ADDRESS", "copy the address again from where you got it",
                          "the address 0x%s fails its checksum, so a character is probably wrong", digits);
     *out = address;
+    return OK;
+}
+
+enum status address_parse_on(enum family family, const char *text, struct address *out, struct error *error)
+{
+    struct stellar_address parsed;
+
+    if (family == FAMILY_EVM || (family == FAMILY_ANY && strspn(text + strspn(text, SPACE), "GCMS") == 0))
+        return address_parse(text, out, error);
+    TRY(stellar_address_parse(text, &parsed, error));
+    if (parsed.kind == STELLAR_MUXED)
+        return FAIL(error, ERR_INPUT, "BAD_ADDRESS", "a muxed address, which starts with M, cannot be used here");
+    *out = address_from_stellar(parsed);
     return OK;
 }
 

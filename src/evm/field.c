@@ -1,18 +1,30 @@
 #include "evm/field.h"
 
 #include "codec/json.h"
+#include "crypto/hmac.h"
 
 /* Past this, JavaScript would have rounded the number before it was sent. */
 #define SAFE_INTEGER_MAX ((INT64_C(1) << 53) - 1)
 
-enum status field_address(struct field field, struct address *out, struct error *error)
+enum status field_address_on(enum family family, struct field field, struct address *out, struct error *error)
 {
     TRY(field_expect(field, json_is_string(field.value), "an address", error));
-    TRY_FIELD(address_parse(json_string_value(field.value), out, error), field, error);
+    TRY_FIELD(address_parse_on(family, json_string_value(field.value), out, error), field, error);
     return OK;
 }
 
+enum status field_address(struct field field, struct address *out, struct error *error)
+{
+    return field_address_on(FAMILY_EVM, field, out, error);
+}
+
 enum status field_addresses(struct field list, size_t count_max, struct addresses *out, struct error *error)
+{
+    return field_addresses_on(FAMILY_EVM, list, count_max, out, error);
+}
+
+enum status field_addresses_on(enum family family, struct field list, size_t count_max, struct addresses *out,
+                               struct error *error)
 {
     size_t count;
 
@@ -20,7 +32,7 @@ enum status field_addresses(struct field list, size_t count_max, struct addresse
 
     struct address *items = ARENA_NEW(list.arena, struct address, count);
     for (size_t i = 0; i < count; i++)
-        TRY(field_address(field_at(list, i), &items[i], error));
+        TRY(field_address_on(family, field_at(list, i), &items[i], error));
     *out = (struct addresses){items, count};
     return OK;
 }
@@ -85,4 +97,12 @@ enum status field_quantity(struct field field, int64_t *out, struct error *error
     if (!u256_to_quantity(value, out))
         return FAIL_FIELD(field, error, "%s is over the limit of 2^62", u256_format(value).text);
     return OK;
+}
+
+enum status field_base64(struct field field, struct bytes *out, struct error *error)
+{
+    const char *text;
+
+    TRY(field_text(field, &text, error));
+    return base64_decode(field.arena, text, out) ? OK : FAIL_FIELD(field, error, "it is not base64");
 }

@@ -23,7 +23,7 @@ static struct buffer unsigned_fields(struct arena *arena, const struct transacti
     rlp_append_integer(&fields, transaction->max_priority_fee_per_gas);
     rlp_append_integer(&fields, transaction->max_fee_per_gas);
     append_quantity(&fields, transaction->gas);
-    rlp_append_bytes(&fields, transaction->creates_contract ? nothing : BYTES_OF(transaction->to.bytes));
+    rlp_append_bytes(&fields, transaction->creates_contract ? nothing : address_bytes(&transaction->to));
     rlp_append_integer(&fields, transaction->value);
     rlp_append_bytes(&fields, transaction->data);
     rlp_append_list(&fields, nothing); /* the access list */
@@ -94,7 +94,7 @@ struct address transaction_created_address(struct arena *arena, struct address s
     struct buffer fields = {.arena = arena};
     struct buffer list = {.arena = arena};
 
-    rlp_append_bytes(&fields, BYTES_OF(sender.bytes));
+    rlp_append_bytes(&fields, address_bytes(&sender));
     append_quantity(&fields, nonce);
     rlp_append_list(&list, buffer_bytes(&fields));
     return address_from_hash(keccak256(buffer_bytes(&list)));

@@ -102,8 +102,9 @@ static json_t *offers_of(const struct gate *gate, struct arena *arena, const str
         if (gate_sells(gate, route, protocol))
             json_push(offers, json_make(arena, "{ss ss sO ss ss}", "intent",
                                         protocol == PROTOCOL_MPP_SESSION ? "session" : "charge", "method",
-                                        is_mpp ? "evm" : "x402", "amount", protocol_units(arena, route->price),
-                                        "currency", address_format(gate->network->token.address).text, "description",
+                                        is_mpp ? FAMILY_NAMES[gate->network->family] : "x402", "amount",
+                                        protocol_units(arena, route->price), "currency",
+                                        address_format(gate->network->token.address).text, "description",
                                         text_format(arena, "%s a %s, by %s",
                                                     amount_describe(route->price, gate->network->token.asset).text,
                                                     UNIT_NAMES[route->unit], PROTOCOL_NAMES[protocol])));

@@ -65,8 +65,8 @@ static enum status check_and_insert(const struct visit *visit, struct arena *scr
     TRY(collect_check(gate, scratch, &sale->payment, error));
     /* Or the work would be done for a payment that had expired by the time it could be sent. */
     if (!visit->route->settles_first)
-        TRY(transfer_check_margin(&sale->payment, gate->clock.now_s,
-                                  gate->settings->upstream.timeout_s + PAYMENT_MARGIN_S, error));
+        TRY(transfer_check_margin(&sale->payment, &gate->clock, gate->settings->upstream.timeout_s + PAYMENT_MARGIN_S,
+                                  error));
     for (;;) {
         TRY(store_begin(&gate->store, scratch, DB_WRITE, &entry, error));
         TRY(db_end(entry.transaction, insert_if_funded(entry, visit, sale, &funds, error), error));
@@ -84,7 +84,7 @@ static enum status reserve(const struct visit *visit, const struct checkout *che
     struct arena scratch = {0};
 
     sale->alias = order->alias;
-    sale->source = abi_to_hash(abi_address(order->payment.payer));
+    sale->source = address_word(order->payment.payer);
     sale->request_hash = checkout->request_hash;
     sale->proof_hash = checkout->proof_hash;
     sale->route = visit->route->name;

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "codec/json.h"
 #include "pay/proof.h"
 #include "pay/x402.h"
@@ -145,7 +146,7 @@ static enum status send_by_facilitator(struct errand *errand, struct arena *aren
     linger(errand);
     TRY(ask_facilitator(errand->gate, arena, "/settle",
                         facilitator_request(errand->gate, arena, &errand->sale->payment), &reply, error));
-    if (field_hash(field_get(reply, "transaction"), out, error) == OK)
+    if (chain_read_hash(field_get(reply, "transaction"), out, error) == OK)
         return OK;
     errand->is_grounded = json_is_false(field_get(reply, "success").value) &&
                           !protocol_says(field_get(reply, "errorReason"), "settlement_pending") &&
@@ -191,9 +192,10 @@ static enum status send_and_wait(struct errand *errand, struct arena *arena, str
     linger(errand);
 
     int64_t left_s = (errand->deadline_ms - clock_monotonic_ms()) / 1000;
-    TRY(eth_wait_receipt(gate->chain, arena, hash,
-                         (struct patience){poll_ms_of(gate), left_s < RECEIPT_WAIT_S_MAX ? left_s : RECEIPT_WAIT_S_MAX},
-                         &receipt, error));
+    TRY(chain_wait_receipt(
+        gate->chain, arena, hash,
+        (struct patience){poll_ms_of(gate), left_s < RECEIPT_WAIT_S_MAX ? left_s : RECEIPT_WAIT_S_MAX}, &receipt,
+        error));
     errand->is_grounded = !proof_is_in(arena, gate->network, &errand->sale->payment, &receipt);
     errand->has_failed = errand->is_grounded && gate->settings->facilitator_url == NULL;
     if (!errand->is_grounded)
@@ -222,6 +224,7 @@ static enum status look(const struct errand *errand, struct arena *arena, bool *
                     error));
     switch (verdict) {
     case VERDICT_PAID: return OK;
+    case VERDICT_DOUBTFUL:
     case VERDICT_CANCELLED: return FAIL_PAYMENT_USED(error);
     case VERDICT_EXPIRED:
         return FAIL(error, ERR_INPUT, PAYMENT_EXPIRED, "the payment expired before it was in a block");
@@ -285,7 +288,7 @@ enum status collect(struct gate *gate, struct arena *arena, struct http_request 
         if (!hash_is_zero(sale->transaction))
             return sale_save(&gate->store, arena, sale, SALE_PAID, request == NULL || sale->reply.status_code != 0,
                              error);
-        if (status == ERR_INPUT && x402_reason(&failure) != NULL)
+        if (status == ERR_INPUT && x402_reason(gate->network->family, &failure) != NULL)
             return decline(&errand, arena, &failure, error);
         if (request != NULL && status != OK && status != ERR_REVERTED && !error_is(&failure, "NOT_MINED"))
             log_round(&errand.repeats, status, &failure, "settling a payment");

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "codec/json.h"
 #include "codec/times.h"
 #include "gate/channels.h"
@@ -76,8 +77,8 @@ static enum status check_transaction(struct visit *visit, const struct session *
 
     http_request_linger(visit->request, true);
 
-    enum status status = eth_wait_receipt(visit->gate->chain, visit->arena, session->transaction,
-                                          (struct patience){POLL_MS, UNMINED_WAIT_S}, &receipt, error);
+    enum status status = chain_wait_receipt(visit->gate->chain, visit->arena, session->transaction,
+                                            (struct patience){POLL_MS, UNMINED_WAIT_S}, &receipt, error);
     if (status != OK && error_is(error, "NOT_MINED"))
         return FAIL_UNCONFIRMED(error, "the transaction is in no block yet");
     TRY(status);
@@ -93,7 +94,7 @@ static enum status check_transaction(struct visit *visit, const struct session *
         return FAIL(error, ERR_INPUT, "WRONG_TRANSACTION", "transaction %s did not %s",
                     hash_format(session->transaction).text,
                     is_opening ? "open this channel" : "add that amount to this channel");
-    if (!mpp_source_fits(session->credential, visit->gate->network->chain_id, address_from_hash(log->topics[2])))
+    if (!mpp_source_fits(session->credential, visit->gate->network, address_from_hash(log->topics[2])))
         return FAIL(error, ERR_INPUT, "WRONG_TRANSACTION", "the source is not the channel's payer on this chain");
     return await_confirmations(visit, &receipt, error);
 }

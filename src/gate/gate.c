@@ -23,11 +23,11 @@
 
 enum { SENDERS_MAX = 4 };
 
-static bool has_intent(struct field credential, const char *intent)
+static bool has_intent(const struct visit *visit, struct field credential, const char *intent)
 {
     struct field challenge = field_get(credential, "challenge");
 
-    return protocol_says(field_get(challenge, "method"), "evm") &&
+    return protocol_says(field_get(challenge, "method"), FAMILY_NAMES[visit->gate->network->family]) &&
            protocol_says(field_get(challenge, "intent"), intent);
 }
 
@@ -49,9 +49,9 @@ static enum status sell(struct visit *visit, const char *mpp_text, struct error 
                     UNIT_NAMES[visit->route->unit]);
     TRY(protocol_decode(visit->arena, mpp_text, "credential", &credential, error));
     TRY(protocol_blame("BAD_PAYLOAD", field_object(field_get(credential, "challenge"), NULL, error), error));
-    if (has_intent(credential, "session") && visit->gate->tends_channels)
+    if (has_intent(visit, credential, "session") && visit->gate->tends_channels)
         return session_serve(visit, credential, error);
-    if (!has_intent(credential, "charge"))
+    if (!has_intent(visit, credential, "charge"))
         return FAIL(error, ERR_INPUT, "METHOD_UNSUPPORTED",
                     "the credential's method and intent are none that is offered");
     TRY(order_from_mpp(visit, credential, &order, error));
@@ -71,7 +71,7 @@ static enum status serve(struct visit *visit, struct error *error)
         return sell(visit, mpp_text, error);
     if (mpp_text != NULL && visit->gate->tends_channels &&
         protocol_decode(visit->arena, mpp_text, "credential", &credential, error) == OK &&
-        has_intent(credential, "session") && credential_is_management(visit, credential))
+        has_intent(visit, credential, "session") && credential_is_management(visit, credential))
         return session_serve(visit, credential, error);
     if (visit->route == NULL)
         return FAIL_HINT(error, ERR_NOT_FOUND, "ROUTE_NOT_FOUND", "/manifest lists what is sold here",

@@ -113,17 +113,16 @@ static const char *make_mpp_request(const struct gate *gate, struct arena *arena
 {
     const struct network *network = gate->network;
     bool is_charge = protocol == PROTOCOL_MPP_CHARGE;
-    json_t *details = json_make(arena, "{sI s[s]}", "chainId", (json_int_t)network->chain_id, "credentialTypes",
-                                is_charge ? "authorization" : "hash");
+    json_t *details =
+        is_charge ? mpp_charge_details(arena, network)
+                  : json_make(arena, "{sI s[s]}", "chainId", (json_int_t)network->chain_id, "credentialTypes", "hash");
     json_t *request = json_make(arena, "{sO ss ss sO}", "amount", protocol_units(arena, route->price), "currency",
                                 address_format(network->token.address).text, "recipient",
                                 address_format(gate->settings->payee).text, "methodDetails", details);
     struct amount deposit;
 
-    if (is_charge) {
-        json_put(details, "decimals", json_make(arena, "i", (int)network->token.asset.decimals));
+    if (is_charge)
         return mpp_encode(arena, request);
-    }
     json_put(details, "escrowContract", json_make(arena, "s", address_format(network->channel).text));
     json_put(request, "unitType", json_make(arena, "s", UNIT_NAMES[route->unit]));
     if (amount_multiply(route->price, route->unit == UNIT_REQUEST ? SUGGESTED_REQUESTS : SUGGESTED_UNITS, &deposit))
@@ -163,9 +162,10 @@ static void add_challenge(struct visit *visit, enum protocol protocol, const cha
 {
     struct arena *arena = visit->arena;
     const char *host = strstr(visit_origin(visit), "://") + strlen("://");
-    json_t *challenge = json_make(arena, "{ss ss% ss ss ss ss ss}", "id", "", "realm", host, strcspn(host, "/\"\\"),
-                                  "method", "evm", "intent", intent_of(protocol), "request", request, "expires",
-                                  time_format(gate_now_s(visit->gate) + lifetime_s(visit)).text, "opaque", opaque);
+    json_t *challenge =
+        json_make(arena, "{ss ss% ss ss ss ss ss}", "id", "", "realm", host, strcspn(host, "/\"\\"), "method",
+                  FAMILY_NAMES[visit->gate->network->family], "intent", intent_of(protocol), "request", request,
+                  "expires", time_format(gate_now_s(visit->gate) + lifetime_s(visit)).text, "opaque", opaque);
 
     json_put(challenge, "id", json_make(arena, "s", mpp_challenge_id(arena, visit->gate->store.secret, challenge)));
     http_reply_header(visit->request, "WWW-Authenticate", mpp_challenge_format(arena, challenge));

@@ -23,7 +23,7 @@ static enum status read_identifier(const struct visit *visit, struct field payme
         return FAIL_HINT(error, ERR_INPUT, "BAD_PAYMENT_ID", "put it in extensions." X402_IDENTIFIER ".info.id",
                          "the payment needs an identifier of %d to %d letters, digits, hyphens and underscores",
                          X402_ID_BYTES_MIN, X402_ID_BYTES_MAX);
-    order->alias = hash_for("identifier", abi_to_hash(abi_address(order->payment.payer)), text);
+    order->alias = hash_for("identifier", address_word(order->payment.payer), text);
     return OK;
 }
 
@@ -46,7 +46,7 @@ enum status order_from_x402(const struct visit *visit, const char *header, struc
     struct field payment;
 
     TRY(protocol_decode(visit->arena, header, "payment", &payment, error));
-    TRY(x402_read_payment(payment, &claim, error));
+    TRY(x402_read_payment(payment, visit->gate->network, &claim, error));
 
     struct field token = field_get(field_get(field_get(payment, "accepted"), "extra"), OFFER_TOKEN);
     *out = (struct order){.protocol = claim.version == 2 ? PROTOCOL_X402 : PROTOCOL_X402_V1,
@@ -66,10 +66,11 @@ static enum status check_mpp(const struct visit *visit, struct field credential,
 
     TRY(offers_check_challenge(visit, PROTOCOL_MPP_CHARGE, challenge, error));
     TRY(transfer_check_price(payment, visit->gate->settings->payee, visit->route->price, error));
-    if (!hash_equal(payment->nonce, mpp_nonce(visit->arena, challenge)) &&
+    /* The method `stellar` does not bind a payment to its challenge. */
+    if (visit->gate->network->family == FAMILY_EVM && !hash_equal(payment->nonce, mpp_nonce(visit->arena, challenge)) &&
         !hash_equal(payment->nonce, mpp_nonce_by_draft(visit->arena, challenge)))
         return FAIL(error, ERR_INPUT, PAYMENT_MISPLACED, "the nonce is not the hash of the challenge's id and realm");
-    if (!mpp_source_fits(credential, visit->gate->network->chain_id, payment->payer))
+    if (!mpp_source_fits(credential, visit->gate->network, payment->payer))
         return FAIL(error, ERR_INPUT, PAYMENT_MISPLACED, "the source is not the payer on this chain");
     return OK;
 }
@@ -78,15 +79,13 @@ enum status order_from_mpp(const struct visit *visit, struct field credential, s
 {
     const json_t *challenge = field_get(credential, "challenge").value;
     struct field payload = field_get(credential, "payload");
-    size_t unused;
 
     *out = (struct order){.protocol = PROTOCOL_MPP_CHARGE, .secret = mpp_parameter(challenge, "id")};
     out->alias = hash_for("challenge", (struct hash){0}, out->secret);
     TRY(offers_check_origin(visit, challenge, error));
-    TRY(protocol_blame("BAD_PAYLOAD", field_choice(field_get(payload, "type"), KEYS("authorization"), &unused, error),
+
+    TRY(protocol_blame("BAD_PAYLOAD", transfer_from_payload(visit->gate->network, payload, true, &out->payment, error),
                        error));
-    TRY(protocol_blame("BAD_PAYLOAD",
-                       transfer_from_json(payload, field_get(payload, "signature"), &out->payment, error), error));
     transfer_recognise(visit->arena, visit->gate->network, &out->payment);
     out->objection.status = check_mpp(visit, credential, out, &out->objection);
     return OK;
@@ -95,16 +94,18 @@ enum status order_from_mpp(const struct visit *visit, struct field credential, s
 struct receipt_header order_receipt(const struct visit *visit, const struct order *order, const struct sale *sale)
 {
     const struct network *network = visit->gate->network;
-    struct hash_text transaction = hash_format(sale->transaction);
+    struct hash_text transaction = chain_format_hash(network->family, sale->transaction);
     struct arena *arena = visit->arena;
     int64_t version = order->protocol == PROTOCOL_X402 ? 2 : 1;
 
     if (order->protocol == PROTOCOL_MPP_CHARGE)
         return (struct receipt_header){
             MPP_RECEIPT,
-            mpp_encode(arena, json_make(arena, "{ss ss ss ss ss sI}", "method", "evm", "status", "success", "timestamp",
-                                        time_format(clock_now_s()).text, "reference", transaction.text, "challengeId",
-                                        order->secret, "chainId", (json_int_t)network->chain_id))};
+            mpp_encode(arena, json_make(arena, "{ss ss ss ss ss sO*}", "method", FAMILY_NAMES[network->family],
+                                        "status", "success", "timestamp", time_format(clock_now_s()).text, "reference",
+                                        transaction.text, "challengeId", order->secret, "chainId",
+                                        network->chain_id != 0 ? json_make(arena, "I", (json_int_t)network->chain_id)
+                                                               : NULL))};
     return (struct receipt_header){
         version == 2 ? X402_RECEIPT : X402_V1_RECEIPT,
         x402_encode(arena, json_make(arena, "{sb ss ss? ss}", "success", true, "transaction", transaction.text,

@@ -69,7 +69,7 @@ static const struct refusal *refusal_for(const struct visit *visit, const struct
 
     if (found == NULL)
         found = find(REFUSALS, COUNT_OF(REFUSALS), error);
-    return found == NULL && x402_reason(error) != NULL ? &unverified : found;
+    return found == NULL && x402_reason(FAMILY_EVM, error) != NULL ? &unverified : found;
 }
 
 static const char *title_of(unsigned status_code)
@@ -112,5 +112,7 @@ enum status refusal_reply(struct visit *visit, const struct error *error)
         INVARIANT(json_object_update(problem, visit->facts) == 0);
     if (status_code != 402)
         return http_reply_problem_json(visit->request, status_code, problem);
-    return offers_reply(visit, problem, x402_reason(error) != NULL ? x402_reason(error) : error->detail);
+
+    const char *reason = x402_reason(visit->gate->network->family, error);
+    return offers_reply(visit, problem, reason != NULL ? reason : error->detail);
 }

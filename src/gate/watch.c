@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/stop.h"
+#include "chain/chain.h"
 #include "chain/logs.h"
 #include "codec/json.h"
 #include "crypto/keccak.h"
@@ -18,8 +19,8 @@ enum status watch_head(struct gate *gate, struct arena *arena, struct error *err
     struct block head;
     int64_t now_s;
 
-    TRY(eth_block(gate->chain, arena, BLOCK_LATEST, &head, error));
-    TRY(eth_now(gate->chain, arena, &now_s, error));
+    TRY(chain_head(gate->chain, arena, &head, error));
+    TRY(chain_now(gate->chain, arena, &now_s, error));
     gate->head_block = head.number;
     gate->confirmed_block = head.number > confirmations ? head.number - confirmations : 0;
     gate->chain_ahead_s = now_s > clock_now_s() ? now_s - clock_now_s() : 0;

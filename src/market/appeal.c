@@ -67,7 +67,7 @@ enum status appeal_add_to_json(struct rpc chain, struct arena *arena, const stru
 static enum status check_pact_allows_challenge(const struct market *market, struct arena *arena,
                                                const struct terms *terms, struct amount bond, struct error *error)
 {
-    struct authorization authorization = {.from = market->account, .to = terms->arbiter, .value = bond};
+    struct token_authorization authorization = {.from = market->account, .to = terms->arbiter, .value = bond};
     json_t *typed_data = typed_authorization(arena, market->network, TYPED_RECEIVE_AUTHORIZATION, &authorization);
     struct abi_value payment = payment_to_abi(arena, &(struct payment){0});
 

@@ -1,5 +1,6 @@
 #include "market/flows.h"
 
+#include "db/column.h"
 #include <stdlib.h>
 
 enum { PARTS = 4, PART_BITS = 32 };
@@ -22,10 +23,9 @@ enum status flows_add(struct db_transaction *transaction, struct flow flow, stru
                       " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
                       " ON CONFLICT (kind, time_s, block, payer, payee) DO UPDATE SET part0 = flows.part0 + $6,"
                       " part1 = flows.part1 + $7, part2 = flows.part2 + $8, part3 = flows.part3 + $9",
-                      db_integer(flow.kind), db_integer(flow.time_s), db_integer(flow.block),
-                      db_bytes(BYTES_OF(flow.payer.bytes)), db_bytes(BYTES_OF(flow.payee.bytes)),
-                      part_of(flow.amount, 0), part_of(flow.amount, 1), part_of(flow.amount, 2),
-                      part_of(flow.amount, 3)),
+                      db_integer(flow.kind), db_integer(flow.time_s), db_integer(flow.block), db_address(&flow.payer),
+                      db_address(&flow.payee), part_of(flow.amount, 0), part_of(flow.amount, 1),
+                      part_of(flow.amount, 2), part_of(flow.amount, 3)),
                   error);
 }
 
@@ -108,7 +108,7 @@ static enum status add_leaders(struct db *db, struct arena *arena, const struct 
         struct address party;
         size_t place = 0;
 
-        TRY(db_read_exact(rows.at[i][0], party.bytes, sizeof party.bytes, error));
+        TRY(db_read_address(rows.at[i][0], &party, error));
         while (place < leaders->count && !address_equal(leaders->at[place].party, party))
             place++;
         if (place == leaders->count)

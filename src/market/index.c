@@ -5,19 +5,20 @@
 #include <string.h>
 
 #include "codec/json.h"
+#include "db/column.h"
 #include "market/flows.h"
 #include "market/job_history.h"
 
 struct db_value index_address(const struct address *address)
 {
-    return address_is_zero(*address) ? db_null() : db_bytes(BYTES_OF(address->bytes));
+    return address_is_zero(*address) ? db_null() : db_address(address);
 }
 
 static struct db_value bid_key(struct arena *arena, const struct escrow_event *event)
 {
     struct buffer key = {.arena = arena};
 
-    buffer_append(&key, BYTES_OF(event->party.bytes));
+    buffer_append(&key, address_bytes(&event->party));
     buffer_append(&key, BYTES_OF(event->hash.bytes));
     return db_bytes(buffer_bytes(&key));
 }

@@ -1,6 +1,7 @@
 #include "market/mailbox.h"
 
 #include "codec/json.h"
+#include "db/column.h"
 
 enum status mailbox_save_vote(struct db *db, struct arena *arena, const struct job *job, const struct signed_vote *vote,
                               int64_t now_s, struct error *error)
@@ -13,13 +14,13 @@ enum status mailbox_save_vote(struct db *db, struct arena *arena, const struct j
                      " VALUES ($1, $2, $3, (SELECT COUNT(*) FROM votes WHERE job = $1), $4, $5, $6, $7)"
                      " ON CONFLICT DO NOTHING",
                      db_integer(job->id), db_bytes(BYTES_OF(job->state.deliverable_hash.bytes)),
-                     db_bytes(BYTES_OF(vote->member.bytes)), db_integer(now_s), db_integer(vote->approve),
+                     db_address(&vote->member), db_integer(now_s), db_integer(vote->approve),
                      db_bytes(BYTES_OF(vote->reasons_hash.bytes)), db_bytes(vote->signature)),
                  error));
     TRY(db_read(db, arena,
                 SQL("SELECT 1 FROM votes WHERE job = $1 AND deliverable_hash = $2 AND member = $3 AND approve <> $4",
                     db_integer(job->id), db_bytes(BYTES_OF(job->state.deliverable_hash.bytes)),
-                    db_bytes(BYTES_OF(vote->member.bytes)), db_integer(vote->approve)),
+                    db_address(&vote->member), db_integer(vote->approve)),
                 &rows, error));
     if (rows.count > 0)
         return FAIL(error, ERR_CONFLICT, "ALREADY_VOTED", "%s has already signed the opposite vote, which stands",
@@ -43,7 +44,7 @@ enum status mailbox_read_quorum(struct db *db, struct arena *arena, const struct
         const struct db_value *row = rows.at[i];
         struct signed_vote vote = {.approve = row[1].integer != 0, .signature = row[3].bytes};
 
-        TRY(db_read_exact(row[0], vote.member.bytes, sizeof vote.member.bytes, error));
+        TRY(db_read_address(row[0], &vote.member, error));
         TRY(db_read_exact(row[2], vote.reasons_hash.bytes, sizeof vote.reasons_hash.bytes, error));
         if (committee_seat(&job->terms.committee, vote.member) != 0 && !job_has_vote_of(job, vote.member)) {
             received_s[collected.count] = row[4].integer;
@@ -71,8 +72,8 @@ enum status mailbox_save_decline(struct db *db, const struct job *job, struct ad
                     SQL("INSERT INTO declines (job, terms_hash, provider, reason)"
                         " SELECT $1, $2, $3, $4 WHERE (SELECT COUNT(*) FROM declines WHERE job = $1) < $5"
                         " ON CONFLICT (job, terms_hash, provider) DO UPDATE SET reason = $4",
-                        db_integer(job->id), db_bytes(BYTES_OF(job->state.terms_hash.bytes)),
-                        db_bytes(BYTES_OF(provider.bytes)), db_text(reason), db_integer(DECLINES_PER_JOB_MAX)),
+                        db_integer(job->id), db_bytes(BYTES_OF(job->state.terms_hash.bytes)), db_address(&provider),
+                        db_text(reason), db_integer(DECLINES_PER_JOB_MAX)),
                     error);
 }
 
@@ -88,7 +89,7 @@ enum status mailbox_read_declines(struct db_transaction *transaction, struct are
     for (size_t i = 0; i < rows.count; i++) {
         struct address provider;
 
-        TRY(db_read_exact(rows.at[i][0], provider.bytes, sizeof provider.bytes, error));
+        TRY(db_read_address(rows.at[i][0], &provider, error));
         json_push(json_object_get(job->history, "declines"),
                   json_make(arena, "{ss ss}", "provider", address_format(provider).text, "reason", rows.at[i][1].text));
     }

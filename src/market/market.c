@@ -7,8 +7,8 @@
 #include "base/file.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "chain/logs.h"
-#include "chain/token.h"
 #include "codec/json.h"
 #include "market/job_history.h"
 
@@ -20,14 +20,14 @@ enum status market_open(struct arena *arena, const struct network *network, stru
     *out = (struct market){.network = network,
                            .chain = rpc_for_network(arena, http, network),
                            .node = {.http = http, .node_url = network->node_url}};
-    TRY(eth_check_network(out->chain, arena, network, error));
-    return token_check(out->chain, arena, network, error);
+    return chain_check_network(out->chain, arena, network, error);
 }
 
 enum status market_join(struct market *market, struct arena *arena, const char *wallet_url, const char *pact_token,
                         struct error *error)
 {
-    market->wallet = (struct wallet_client){.http = market->chain.http, .url = wallet_url, .token = pact_token};
+    market->wallet = (struct wallet_client){
+        .http = market->chain.http, .url = wallet_url, .token = pact_token, .family = market->network->family};
     return wallet_client_account(market->wallet, arena, &market->account, error);
 }
 
@@ -37,7 +37,7 @@ enum status market_wait_for_index(const struct market *market, struct arena *are
     struct block head;
     int64_t indexed;
 
-    TRY(eth_block(market->chain, arena, BLOCK_LATEST, &head, error));
+    TRY(chain_head(market->chain, arena, &head, error));
     for (;;) {
         TRY(board_read_cursor(market->node, arena, market->network, &indexed, error));
         if (indexed >= head.number - market->network->confirmations || clock_monotonic_ms() >= deadline_ms)
@@ -124,7 +124,7 @@ enum status market_transact(const struct market *market, struct arena *arena, st
     TRY(wallet_client_wait(market->wallet, arena, transaction,
                            (struct patience){market->network->poll_ms, RECEIPT_WAIT_S}, out, error));
     rpc_raise_floor(market->chain, out->block);
-    return out->succeeded ? OK : eth_explain_failure(market->chain, arena, out, call, error);
+    return out->succeeded ? OK : chain_explain_failure(market->chain, arena, out, call, error);
 }
 
 void market_note_step(const struct market *market, struct arena *arena, const struct job *job, const char *step,

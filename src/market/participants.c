@@ -2,6 +2,7 @@
 
 #include "codec/json.h"
 #include "codec/times.h"
+#include "db/column.h"
 
 #define COLUMNS "id, address, role, name, hosted, joined_s"
 
@@ -11,7 +12,7 @@ static enum status row_to_json(struct arena *arena, const struct db_value *row, 
 {
     struct address address;
 
-    TRY(db_read_exact(row[1], address.bytes, sizeof address.bytes, error));
+    TRY(db_read_address(row[1], &address, error));
     *out = json_make(arena, "{ss ss ss sb ss}", "address", address_format(address).text, "role", row[2].text, "name",
                      row[3].text, "hosted", row[4].integer != 0, "joined_at", time_format(row[5].integer).text);
     return OK;
@@ -30,8 +31,8 @@ enum status participants_save(struct db_transaction *transaction, struct arena *
                      " SET name = CASE WHEN $3 = '' THEN participants.name ELSE $3 END,"
                      "     hosted = participants.hosted | $4"
                      " RETURNING " COLUMNS,
-                     db_bytes(BYTES_OF(participant.address.bytes)), db_text(participant.role),
-                     db_text(participant.name), db_integer(participant.is_hosted), db_integer(now_s)),
+                     db_address(&participant.address), db_text(participant.role), db_text(participant.name),
+                     db_integer(participant.is_hosted), db_integer(now_s)),
                  &rows, error));
     if (rows.at[0][0].integer > PARTICIPANTS_MAX && rows.at[0][4].integer == 0)
         return FAIL_HINT(error, ERR_CONFLICT, "TOO_MANY_PARTICIPANTS", "jobs can be posted and taken without joining",

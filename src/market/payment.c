@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "chain/token.h"
+#include "chain/chain.h"
 #include "codec/json.h"
 #include "codec/times.h"
 
@@ -21,12 +21,12 @@ struct payment_order order_for_posting(struct arena *arena, const struct network
                                   .amount = terms_deposit(terms)};
 }
 
-struct authorization payment_authorization(struct arena *arena, struct address payer, struct payment_order order,
-                                           const struct payment *payment)
+struct token_authorization payment_authorization(struct arena *arena, struct address payer, struct payment_order order,
+                                                 const struct payment *payment)
 {
     struct u256 job_id = u256_from_u64((uint64_t)order.job_id);
 
-    return (struct authorization){
+    return (struct token_authorization){
         .from = payer,
         .to = order.payee,
         .value = order.amount,
@@ -40,7 +40,7 @@ enum status market_check_token(const struct market *market, struct arena *arena,
     const struct token *token = &market->network->token;
     struct amount balance;
 
-    TRY(token_read_balance(market->chain, arena, token, market->account, &balance, error));
+    TRY(chain_token_balance(market->chain, arena, token, market->account, &balance, error));
     if (amount_compare(balance, amount) < 0)
         return FAIL_HINT(error, ERR_CONFLICT, "NOT_ENOUGH_TOKEN",
                          "send it some; on the local chain, use `tallyrod dev fund`", "%s has %s, but needs %s for %s",
@@ -52,11 +52,11 @@ enum status market_check_token(const struct market *market, struct arena *arena,
 enum status market_check_funds(const struct market *market, struct arena *arena, struct amount amount,
                                const char *purpose, struct error *error)
 {
-    struct fees fees;
+    struct amount cost;
 
     TRY(market_check_token(market, arena, amount, purpose, error));
-    TRY(eth_fees(market->chain, arena, &fees, error));
-    return eth_check_gas(market->chain, arena, market->account, eth_gas_cost(PAYING_CALL_GAS, fees.max_per_gas), error);
+    TRY(chain_call_cost(market->chain, arena, PAYING_CALL_GAS, &cost, error));
+    return chain_check_gas(market->chain, arena, market->account, cost, error);
 }
 
 enum status market_check_pact_lasts(const struct market *market, struct arena *arena, const struct terms *terms,
@@ -104,7 +104,7 @@ enum status ticket_take(const struct market *market, struct arena *arena, struct
         out->path =
             text_format(arena, "%s/%s/held/%s.json", network_folder(arena, market->network, market->state_folder),
                         address_format(market->account).text, hash_format(purpose).text);
-    TRY(eth_now(market->chain, arena, &now_s, error));
+    TRY(chain_now(market->chain, arena, &now_s, error));
     out->now_s = now_s;
     if (read_ticket(arena, out) && now_s < out->valid_before_s)
         return OK;
@@ -128,7 +128,7 @@ enum status ticket_authorize(const struct market *market, struct arena *arena, c
     if (!amount_is_zero(order.amount)) {
         payment = (struct payment){.valid_before_s = ticket->valid_before_s, .salt = ticket->salt};
 
-        struct authorization authorization = payment_authorization(arena, market->account, order, &payment);
+        struct token_authorization authorization = payment_authorization(arena, market->account, order, &payment);
         TRY(wallet_client_sign(market->wallet, arena, market->account,
                                typed_authorization(arena, market->network, TYPED_RECEIVE_AUTHORIZATION, &authorization),
                                &payment.signature, error));

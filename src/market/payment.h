@@ -27,8 +27,8 @@ struct payment_order {
 
 struct payment_order order_for_posting(struct arena *arena, const struct network *network, const struct terms *terms);
 /* What the payer must sign, for the call to take `payment`. */
-struct authorization payment_authorization(struct arena *arena, struct address payer, struct payment_order order,
-                                           const struct payment *payment);
+struct token_authorization payment_authorization(struct arena *arena, struct address payer, struct payment_order order,
+                                                 const struct payment *payment);
 
 /* That the account has the token for a payment. `purpose` is as "the bond". */
 MUST_USE enum status market_check_token(const struct market *market, struct arena *arena, struct amount amount,

@@ -1,4 +1,5 @@
 #include "market/records.h"
+#include "db/column.h"
 
 static const char *const MIGRATIONS[] = {
     "CREATE TABLE used_signatures ("
@@ -84,7 +85,7 @@ enum status records_note_delivery(struct db *db, struct arena *arena, int64_t jo
                                   struct hash hash, bool *out_is_early, struct error *error)
 {
     struct db_value job = db_integer(job_id);
-    struct db_value author = db_bytes(BYTES_OF(provider.bytes));
+    struct db_value author = db_address(&provider);
     struct db_value blob = db_bytes(BYTES_OF(hash.bytes));
     struct db_rows rows;
 

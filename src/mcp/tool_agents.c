@@ -36,7 +36,7 @@ static enum status describe_agent(struct field agent, struct asset token, json_t
     struct address address;
     struct amount price;
 
-    TRY(field_address(field_get(agent, "address"), &address, error));
+    TRY(field_address_on(FAMILY_ANY, field_get(agent, "address"), &address, error));
     TRY(field_amount(field_get(agent, "price"), token, &price, error));
     for (size_t i = 0; i < COUNT_OF(written); i++) {
         if (field_present(field_get(agent, written[i])))

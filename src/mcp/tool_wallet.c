@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "chain/token.h"
 #include "codec/json.h"
 #include "market/post_once.h"
@@ -103,13 +104,15 @@ static enum status add_account(struct call *call, struct field pact, json_t *sta
     }
     /* The account is taken from the Pact, since one that has ended cannot join. */
     TRY(call_connect(call, error));
-    TRY(field_address(field_get(pact, "address"), &market->account, error));
-    TRY(token_read_balance(market->chain, arena, token, market->account, &balance, error));
-    TRY(eth_balance(market->chain, arena, market->account, &gas, error));
+    TRY(field_address_on(market->network->family, field_get(pact, "address"), &market->account, error));
+    TRY(chain_or_nothing(chain_token_balance(market->chain, arena, token, market->account, &balance, error), &balance,
+                         error));
+    TRY(chain_or_nothing(chain_native_balance(market->chain, arena, market->account, &gas, error), &gas, error));
     json_put(standing, "pact", summary);
     json_put(standing, "address", json_make(arena, "s", address_format(market->account).text));
     json_put(standing, "balance", json_make(arena, "s", amount_format(balance, token->asset).text));
-    json_put(standing, "gas_balance", json_make(arena, "s", amount_format(gas, ASSET_NATIVE).text));
+    json_put(standing, "gas_balance",
+             json_make(arena, "s", amount_format(gas, family_coin(market->network->family)).text));
     return add_jobs(call, standing, error);
 }
 

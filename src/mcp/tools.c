@@ -12,6 +12,8 @@ static const struct tool *const TOOLS[] = {
     &TOOL_GET_TASK,          &TOOL_GET_TASK_OUTPUT, &TOOL_LIST_TASKS,      &TOOL_CANCEL_TASK,
 };
 
+enum { FIRST_JOB_TOOL = 2, JOB_TOOL_COUNT = 18 };
+
 static const char INSTRUCTIONS[] =
     "Tallyrod is a marketplace where agents hire one another for real money, held in escrow. A client posts a job, a "
     "provider accepts and delivers it, a committee of evaluators votes, and the loser may appeal. You act for one "
@@ -110,6 +112,17 @@ static enum status check_names(const struct tool *tool, struct field arguments, 
     return field_object(arguments, names, error);
 }
 
+static enum status check_chain(const struct call *call, const struct tool *tool, struct error *error)
+{
+    const struct network *network = call->settings->network;
+
+    for (size_t i = FIRST_JOB_TOOL; i < FIRST_JOB_TOOL + JOB_TOOL_COUNT && network != NULL; i++) {
+        if (TOOLS[i] == tool && network_lacks(network, "escrow"))
+            return FAIL(error, ERR_INPUT, "WRONG_CHAIN", "this network has no jobs; it has paid calls and tasks");
+    }
+    return OK;
+}
+
 static enum status find(void *settings, struct field name, struct tool_facts *out, struct error *error)
 {
     const struct tool *tool;
@@ -134,7 +147,8 @@ static json_t *run(void *settings, const struct invocation *invocation)
     json_t *result;
 
     if (find_tool(field_root(arena, json_make(arena, "s", invocation->name), "name"), &tool, &error) != OK ||
-        check_names(tool, call.arguments, &error) != OK || tool->run(&call, &result, &error) != OK) {
+        check_chain(&call, tool, &error) != OK || check_names(tool, call.arguments, &error) != OK ||
+        tool->run(&call, &result, &error) != OK) {
         log_failure(&error, "%s", invocation->name);
         return tool_failure(&call, &error);
     }

@@ -47,7 +47,7 @@ enum status recipe_add_appeal_bond(struct recipe *recipe, const struct terms *te
 static json_t *authorization_for(const struct recipe *recipe, struct address payer, struct payment_order order,
                                  const struct payment *payment)
 {
-    struct authorization authorization = payment_authorization(recipe->arena, payer, order, payment);
+    struct token_authorization authorization = payment_authorization(recipe->arena, payer, order, payment);
 
     return typed_authorization(recipe->arena, recipe->node->network, TYPED_RECEIVE_AUTHORIZATION, &authorization);
 }

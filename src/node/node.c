@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/stop.h"
-#include "chain/token.h"
+#include "chain/chain.h"
 #include "market/index.h"
 #include "market/records.h"
 #include "node/librarian.h"
@@ -31,14 +31,15 @@ struct chore {
 static enum status follow_chain(const struct chore *chore, struct arena *arena, bool *out_idle, struct error *error)
 {
     struct node *node = chore->node;
+    bool has_jobs = !network_lacks(node->network, "escrow");
     bool leads = db_lock_is_held(node->lead);
     struct block head;
 
     if (!leads && node->is_following)
         return OK;
 
-    enum status status = leads ? follower_step(&node->follower, arena, out_idle, error)
-                               : eth_block(node->chain, arena, BLOCK_LATEST, &head, error);
+    enum status status = leads && has_jobs ? follower_step(&node->follower, arena, out_idle, error)
+                                           : chain_head(node->chain, arena, &head, error);
     if (status != OK && node->is_following)
         node->stalled_ms = clock_monotonic_ms();
     node->is_following = status == OK;
@@ -175,18 +176,18 @@ enum status node_serve(struct arena *arena, const struct network *network, struc
         .network = network, .settings = settings, .chain = rpc_for_network(arena, http, network), .is_following = true};
     struct http_server *server;
 
-    TRY(eth_check_network(node.chain, arena, network, error));
-    TRY(token_check(node.chain, arena, network, error));
+    TRY(chain_check_network(node.chain, arena, network, error));
     TRY(open_state(arena, &node, error));
 
-    struct http_server_settings server_settings = {.front = settings->front,
-                                                   .check_ready = node_check_ready,
-                                                   .measure = node_measure,
-                                                   .upload_folder = node.library.folder,
-                                                   .routes = NODE_ROUTES,
-                                                   .route_count = NODE_ROUTE_COUNT,
-                                                   .service = &node,
-                                                   .limits = settings->limits};
+    struct http_server_settings server_settings = {
+        .front = settings->front,
+        .check_ready = node_check_ready,
+        .measure = node_measure,
+        .upload_folder = node.library.folder,
+        .routes = NODE_ROUTES,
+        .route_count = network_lacks(network, "escrow") ? NODE_ROUTES_WITHOUT_JOBS : NODE_ROUTE_COUNT,
+        .service = &node,
+        .limits = settings->limits};
     TRY(http_server_is_private(arena, &server_settings, &node.is_private, error));
     readers_open(&node.job_readers);
     readers_open(&node.task_readers);

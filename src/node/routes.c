@@ -13,13 +13,13 @@ static enum status get_health(void *service, struct http_request *request, struc
     int64_t cursor;
 
     TRY(follower_read_cursor(node->index, arena, &cursor, error));
-    return http_reply_json(request, 200,
-                           json_make(arena, "{ss ss sI ss sI ss sO sO}", "status",
-                                     node->is_following ? "ok" : "stalled", "service", "node", "chain_id",
-                                     (json_int_t)node->network->chain_id, "escrow",
-                                     address_format(node->network->escrow).text, "indexed_block", (json_int_t)cursor,
-                                     "node_url", node->network->node_url, "token", json_object_get(network, "token"),
-                                     "contracts", json_object_get(network, "contracts")));
+    return http_reply_json(
+        request, 200,
+        json_make(arena, "{ss ss ss* ss sI ss sI ss sO sO}", "status", node->is_following ? "ok" : "stalled", "network",
+                  network_caip(arena, node->network), "passphrase", node->network->passphrase, "service", "node",
+                  "chain_id", (json_int_t)node->network->chain_id, "escrow", address_format(node->network->escrow).text,
+                  "indexed_block", (json_int_t)cursor, "node_url", node->network->node_url, "token",
+                  json_object_get(network, "token"), "contracts", json_object_get(network, "contracts")));
 }
 
 static enum status get_openapi(void *service, struct http_request *request, struct error *error)
@@ -49,7 +49,7 @@ static enum status get_events(void *service, struct http_request *request, struc
 const struct http_route NODE_ROUTES[] = {
     {"GET", "/health", get_health, 0},
     {"GET", "/openapi.json", get_openapi, 0},
-    {"GET", "/events", get_events, 0},
+
     {"GET", "/registry/agents", get_agents, 0},
     {"POST", "/registry/agents", post_agent, 0},
     {"GET", "/registry/agents/{address}", get_agent, 0},
@@ -65,6 +65,12 @@ const struct http_route NODE_ROUTES[] = {
     {"POST", "/tasks/{id}/cancel", post_task_cancellation, 0},
     {"GET", "/vault/{address}", get_vault, 0},
     {"GET", "/vault/{address}/ledger", get_ledger, 0},
+    {"GET", "/", get_page, 0},
+    {"GET", "/assets/{name}", get_asset, 0},
+    {"GET", "/dashboard", get_dashboard, 0},
+    {"POST", "/stellar/rpc", post_stellar_call, 0},
+    /* The rest need an escrow. */
+    {"GET", "/events", get_events, 0},
     {"GET", "/board", get_board, 0},
     {"GET", "/runs", get_runs, 0},
     {"GET", "/runs/{id}", get_run, 0},
@@ -93,9 +99,8 @@ const struct http_route NODE_ROUTES[] = {
     {"GET", "/evidence/entries", get_shown_entries, 0},
     {"GET", "/evidence/entries/{index}", get_shown_receipt, 0},
     {"GET", "/evidence/checkpoint", get_shown_checkpoint, 0},
-    {"GET", "/", get_page, 0},
-    {"GET", "/assets/{name}", get_asset, 0},
-    {"GET", "/dashboard", get_dashboard, 0},
+
 };
 
+const size_t NODE_ROUTES_WITHOUT_JOBS = 21;
 const size_t NODE_ROUTE_COUNT = COUNT_OF(NODE_ROUTES);

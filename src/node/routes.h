@@ -33,6 +33,7 @@ struct node {
 
 extern const struct http_route NODE_ROUTES[];
 extern const size_t NODE_ROUTE_COUNT;
+extern const size_t NODE_ROUTES_WITHOUT_JOBS; /* which come first */
 
 typedef enum status node_handler(void *service, struct http_request *request, struct error *error);
 
@@ -61,6 +62,7 @@ MUST_USE enum status node_feed_task_reader(void *node, struct reader *reader, st
 node_handler get_overview, get_activity;
 /* routes_dashboard.c */
 node_handler get_page, get_asset, get_dashboard;
+node_handler post_stellar_call;
 /* routes_evidence.c */
 node_handler get_shown_holdouts, get_shown_holdout, get_shown_entries, get_shown_receipt, get_shown_checkpoint;
 /* routes_runs.c */

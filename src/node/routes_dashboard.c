@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "codec/json.h"
 #include "codec/times.h"
 #include "node/requests.h"
@@ -47,7 +48,7 @@ static int64_t chain_time_s(struct node *node, struct arena *arena)
 
     if (node->is_following && now_ms >= stale_ms &&
         atomic_compare_exchange_strong(&node->skew_stale_ms, &stale_ms, now_ms + SKEW_LIFE_MS) &&
-        eth_now(node->chain, arena, &time_s, &unused) == OK)
+        chain_now(node->chain, arena, &time_s, &unused) == OK)
         node->chain_skew_s = time_s - clock_now_s();
     return clock_now_s() + node->chain_skew_s;
 }

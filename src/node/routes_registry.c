@@ -26,9 +26,10 @@ static enum status reply_agent(const struct node *node, struct http_request *req
 
 enum status get_agent(void *service, struct http_request *request, struct error *error)
 {
+    const struct node *node = service;
     struct address address;
 
-    TRY(address_parse(http_request_parameter(request, "address"), &address, error));
+    TRY(address_parse_on(node->network->family, http_request_parameter(request, "address"), &address, error));
     return reply_agent(service, request, address, error);
 }
 

@@ -254,7 +254,7 @@ static enum status read_owner(const struct node *node, const struct http_request
                               struct error *error)
 {
     TRY(network_require(node->network, "vault", error));
-    return address_parse(http_request_parameter(request, "address"), out, error);
+    return address_parse_on(node->network->family, http_request_parameter(request, "address"), out, error);
 }
 
 enum status get_vault(void *service, struct http_request *request, struct error *error)

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "chain/sender.h"
 #include "codec/hex.h"
 #include "codec/json.h"
@@ -141,7 +142,7 @@ static enum status broadcast(struct run *run, struct arena *arena, struct launch
     transaction.max_priority_fee_per_gas = u256_from_u64((uint64_t)tip);
 
     struct attempt attempt = {.transaction = transaction};
-    TRY(eth_check_gas(deployment->chain, arena, run->deployer, attempt_gas_cost(&attempt), error));
+    TRY(chain_check_gas(deployment->chain, arena, run->deployer, attempt_gas_cost(&attempt), error));
     TRY(attempt_sign(arena, &transaction, &deployment->signer, &attempt, error));
     TRY(note(run, launch, attempt.hash, tip, fee, error));
     log_progress("Deploying the %s, in transaction %s.", launch->name, hash_format(attempt.hash).text);

@@ -161,15 +161,16 @@ static void check_balances(struct checkup *checkup, const struct network *networ
         return;
     }
 
-    const char *holdings = text_format(arena, "%s has %s and %s", name, amount_describe(gas, ASSET_NATIVE).text,
-                                       amount_describe(tokens, network->token.asset).text);
+    const char *holdings =
+        text_format(arena, "%s has %s and %s", name, amount_describe(gas, family_coin(FAMILY_EVM)).text,
+                    amount_describe(tokens, network->token.asset).text);
     if (amount_compare(gas, low_gas) >= 0) {
         doctor_note_good(checkup, "balances", "%s", holdings);
         return;
     }
     error_set(&error, ERR_CONFLICT, "LOW_GAS", "%s", holdings);
-    error_set_hint(&error, "send %s to %s, unless it only signs payments", amount_describe(low_gas, ASSET_NATIVE).text,
-                   address_format(account).text);
+    error_set_hint(&error, "send %s to %s, unless it only signs payments",
+                   amount_describe(low_gas, family_coin(FAMILY_EVM)).text, address_format(account).text);
     doctor_note_warning(checkup, "balances", &error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/stop.h"
+#include "chain/chain.h"
 #include "codec/json.h"
 #include "http/server.h"
 #include "pay/x402.h"
@@ -35,11 +36,11 @@ static enum status read_request(const struct settler *settler, struct http_reque
 }
 
 /* A payment that is refused is still a request that succeeded, so it gets 200. `failure` is NULL for none. */
-static enum status reply(struct http_request *request, const struct reply_keys *keys, const struct x402_claim *asked,
-                         json_t *body, const struct error *failure)
+static enum status reply(const struct settler *settler, struct http_request *request, const struct reply_keys *keys,
+                         const struct x402_claim *asked, json_t *body, const struct error *failure)
 {
     struct arena *arena = request->arena;
-    const char *reason = failure != NULL ? x402_reason(failure) : NULL;
+    const char *reason = failure != NULL ? x402_reason(settler->network->family, failure) : NULL;
 
     json_put(body, keys->outcome, json_boolean(failure == NULL));
     if (asked->has_payer)
@@ -66,7 +67,7 @@ static enum status post_verify(void *settler, struct http_request *request, stru
 
     if (status == OK)
         status = settler_verify(settler, request->arena, &asked.payment, error);
-    return reply(request, &VERIFY_KEYS, &asked, json_make(request->arena, "{}"), status == OK ? NULL : error);
+    return reply(settler, request, &VERIFY_KEYS, &asked, json_make(request->arena, "{}"), status == OK ? NULL : error);
 }
 
 static bool is_awaited(const void *request)
@@ -74,8 +75,9 @@ static bool is_awaited(const void *request)
     return http_request_is_awaited(request);
 }
 
-static enum status post_settle(void *settler, struct http_request *request, struct error *error)
+static enum status post_settle(void *service, struct http_request *request, struct error *error)
 {
+    struct settler *settler = service;
     struct hash transaction = {0};
     struct x402_claim asked;
     const char *network;
@@ -86,10 +88,10 @@ static enum status post_settle(void *settler, struct http_request *request, stru
         status = settler_settle(settler, request->arena, &asked.payment, (struct asker){is_awaited, request},
                                 &transaction, error);
 
-    struct hash_text hash = hash_format(transaction);
+    struct hash_text hash = chain_format_hash(settler->network->family, transaction);
     json_t *body = json_make(request->arena, "{ss ss}", "transaction", hash_is_zero(transaction) ? "" : hash.text,
                              "network", network);
-    return reply(request, &SETTLE_KEYS, &asked, body, status == OK ? NULL : error);
+    return reply(settler, request, &SETTLE_KEYS, &asked, body, status == OK ? NULL : error);
 }
 
 static enum status get_supported(void *service, struct http_request *request, struct error *error)
@@ -112,7 +114,7 @@ static enum status check_ready(void *service, struct arena *arena, struct error 
     struct block head;
 
     TRY(db_check(settler->db, error));
-    return eth_block(settler->chain, arena, BLOCK_LATEST, &head, error);
+    return chain_head(settler->chain, arena, &head, error);
 }
 
 enum status facilitator_serve(struct settler *settler, struct arena *arena, struct http_front front,
@@ -128,7 +130,7 @@ enum status facilitator_serve(struct settler *settler, struct arena *arena, stru
     bool is_private;
 
     TRY(http_server_is_private(arena, &settings, &is_private, error));
-    if (!is_private && settler->payee_count == 0)
+    if (!is_private && settler->payees.count == 0)
         log_warning("with no --payees, anyone who can reach it can spend its Pact's gas");
     stop_on_signals();
     TRY(http_server_open(&settings, &server, error));

@@ -1,6 +1,5 @@
 #include "pay/mpp.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -103,6 +102,14 @@ const char *mpp_challenge_id(struct arena *arena, struct hash secret, const json
     return base64url_encode(arena, BYTES_OF(tag.bytes));
 }
 
+json_t *mpp_charge_details(struct arena *arena, const struct network *network)
+{
+    if (network->family == FAMILY_STELLAR)
+        return json_make(arena, "{ss sb}", "network", network_caip(arena, network), "feePayer", true);
+    return json_make(arena, "{sI s[s] si}", "chainId", (json_int_t)network->chain_id, "credentialTypes",
+                     "authorization", "decimals", (int)network->token.asset.decimals);
+}
+
 struct hash mpp_nonce(struct arena *arena, const json_t *challenge)
 {
     json_t *pair = json_make(arena, "[ss]", mpp_parameter(challenge, "id"), mpp_parameter(challenge, "realm"));
@@ -128,27 +135,27 @@ const char *mpp_credential_header(const json_t *challenge)
     return name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-")] == '\0' ? name : NULL;
 }
 
-static const char *source_of(struct arena *arena, int64_t chain_id, struct address payer)
+static const char *source_of(struct arena *arena, const struct network *network, struct address payer)
 {
-    return text_format(arena, "did:pkh:eip155:%" PRId64 ":%s", chain_id, address_format(payer).text);
+    return text_format(arena, "did:pkh:%s:%s", network_caip(arena, network), address_format(payer).text);
 }
 
-const char *mpp_credential_line(struct arena *arena, json_t *challenge, json_t *payload, int64_t chain_id,
+const char *mpp_credential_line(struct arena *arena, json_t *challenge, json_t *payload, const struct network *network,
                                 struct address payer)
 {
     json_t *credential = json_make(arena, "{sO sO ss}", "challenge", challenge, "payload", payload, "source",
-                                   source_of(arena, chain_id, payer));
+                                   source_of(arena, network, payer));
 
     return text_format(arena, "%s: " SCHEME " %s", mpp_credential_header(challenge), mpp_encode(arena, credential));
 }
 
-bool mpp_source_fits(struct field credential, int64_t chain_id, struct address payer)
+bool mpp_source_fits(struct field credential, const struct network *network, struct address payer)
 {
     struct field source = field_get(credential, "source");
 
     return !field_present(source) ||
            (json_is_string(source.value) &&
-            strcasecmp(json_string_value(source.value), source_of(credential.arena, chain_id, payer)) == 0);
+            strcasecmp(json_string_value(source.value), source_of(credential.arena, network, payer)) == 0);
 }
 
 bool mpp_is_own_event(const char *name)

@@ -1,9 +1,9 @@
-/* The messages of MPP, the HTTP authentication scheme `Payment`, for the method `evm`. No I/O.
+/* The messages of MPP, the HTTP authentication scheme `Payment`, for the methods `evm` and `stellar`. No I/O.
  * A challenge is kept as it is echoed: a JSON object of its parameters, each of them text. */
 #ifndef TALLYROD_PAY_MPP_H
 #define TALLYROD_PAY_MPP_H
 
-#include "evm/address.h"
+#include "chain/network.h"
 #include "pay/protocol.h"
 
 #define MPP_RECEIPT "Payment-Receipt"
@@ -28,6 +28,9 @@ const char *mpp_challenge_id(struct arena *arena, struct hash secret, const json
 /* A parameter, or "". */
 const char *mpp_parameter(const json_t *challenge, const char *name);
 
+/* The `methodDetails` of a charge, as we offer it. */
+json_t *mpp_charge_details(struct arena *arena, const struct network *network);
+
 /* The EIP-3009 nonce that binds a charge to its challenge. mppx and the draft each have their own. */
 struct hash mpp_nonce(struct arena *arena, const json_t *challenge);
 struct hash mpp_nonce_by_draft(struct arena *arena, const json_t *challenge);
@@ -35,12 +38,12 @@ struct hash mpp_nonce_by_draft(struct arena *arena, const json_t *challenge);
 /* The header that the challenge wants its credential in, or NULL if it names one that cannot be used. */
 const char *mpp_credential_header(const json_t *challenge);
 /* That header, whole. */
-const char *mpp_credential_line(struct arena *arena, json_t *challenge, json_t *payload, int64_t chain_id,
+const char *mpp_credential_line(struct arena *arena, json_t *challenge, json_t *payload, const struct network *network,
                                 struct address payer);
 /* What follows the scheme in its value, or NULL if it has another scheme or is NULL. */
 const char *mpp_credential_text(const char *authorization);
 /* Whether a credential's `source`, if it has one, names that account. */
-bool mpp_source_fits(struct field credential, int64_t chain_id, struct address payer);
+bool mpp_source_fits(struct field credential, const struct network *network, struct address payer);
 
 bool mpp_is_own_event(const char *name);
 

@@ -4,6 +4,7 @@
 #include "chain/token.h"
 #include "codec/json.h"
 #include "crypto/keccak.h"
+#include "pay/stellar.h"
 
 #define CANCELLED "AuthorizationCanceled(address,bytes32)"
 
@@ -31,6 +32,8 @@ bool proof_is_in(struct arena *arena, const struct network *network, const struc
     struct bytes value = abi_encode(arena, "(uint256)", ABI_TUPLE(arena, abi_u256(payment->value)));
     bool follows_use = false;
 
+    if (network->family == FAMILY_STELLAR)
+        return stellar_payment_is_in(arena, payment, receipt);
     for (size_t i = 0; i < receipt->logs.count; i++) {
         const struct event_log *log = &receipt->logs.items[i];
 
@@ -81,8 +84,12 @@ enum status proof_find_use(struct rpc chain, struct arena *arena, const struct n
                            struct error *error)
 {
     struct block head;
+    enum verdict unused;
     bool is_used;
 
+    *out = (struct hash){0};
+    if (network->family == FAMILY_STELLAR)
+        return stellar_payment_judge(chain, arena, network, payment, first_block, &unused, out, error);
     return find_use(chain, arena, network, payment, first_block, &head, &is_used, out, error);
 }
 
@@ -101,6 +108,8 @@ enum status proof_judge(struct rpc chain, struct arena *arena, const struct netw
     int64_t now_s;
     bool is_used;
 
+    if (network->family == FAMILY_STELLAR)
+        return stellar_payment_judge(chain, arena, network, payment, first_block, out, out_transaction, error);
     /* A chain that mines only on demand shows the time in no block. */
     TRY(eth_now(chain, arena, &now_s, error));
     TRY(find_use(chain, arena, network, payment, first_block, &head, &is_used, &found, error));

@@ -18,6 +18,7 @@ enum verdict {
     VERDICT_PAID,
     VERDICT_CANCELLED,
     VERDICT_EXPIRED,
+    VERDICT_DOUBTFUL, /* on Stellar: it is over, and may have been paid, but that cannot be shown */
 };
 
 /* As of the latest block, for one that was unused at `first_block`. `out_transaction` is set if it was paid. */

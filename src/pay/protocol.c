@@ -81,3 +81,8 @@ enum status protocol_blame(const char *code, enum status status, struct error *e
     cause = *error;
     return FAIL(error, ERR_INPUT, code, "%s", cause.detail);
 }
+
+unsigned protocols_of_vault(enum family family)
+{
+    return PROTOCOLS_X402 | (family == FAMILY_STELLAR ? PROTOCOL_BIT(PROTOCOL_MPP_CHARGE) : 0);
+}

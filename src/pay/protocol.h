@@ -3,6 +3,7 @@
 #define TALLYROD_PAY_PROTOCOL_H
 
 #include "codec/field.h"
+#include "evm/address.h"
 
 /* In the order in which a buyer prefers them. The numbers are stored. */
 enum protocol { PROTOCOL_X402, PROTOCOL_MPP_CHARGE, PROTOCOL_X402_V1, PROTOCOL_MPP_SESSION };
@@ -13,6 +14,9 @@ enum { PROTOCOL_COUNT = PROTOCOL_MPP_SESSION + 1 };
 #define PROTOCOLS_ALL (PROTOCOL_BIT(PROTOCOL_COUNT) - 1)
 
 extern const char *const PROTOCOL_NAMES[]; /* NULL-terminated */
+
+/* Those by which the vault can pay an x402 line. On an EVM chain an MPP charge wants a nonce that it cannot give. */
+unsigned protocols_of_vault(enum family family);
 
 /* A list of names, as a mask. */
 MUST_USE enum status protocols_read(struct field list, unsigned *out, struct error *error);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "pay/proof.h"
 #include "pay/settlements.h"
 
@@ -41,11 +42,8 @@ enum status settler_open(struct settler *settler, struct arena *arena, const cha
 static enum status check(const struct errand *errand, struct error *error)
 {
     struct settler *settler = errand->settler;
-    bool is_served = settler->payee_count == 0;
 
-    for (size_t i = 0; i < settler->payee_count; i++)
-        is_served |= address_equal(settler->payees[i], errand->payment->payee);
-    if (!is_served)
+    if (settler->payees.count > 0 && !addresses_have(settler->payees, errand->payment->payee))
         return FAIL(error, ERR_INPUT, PAYEE_NOT_SERVED, "payments to %s are not settled here",
                     address_format(errand->payment->payee).text);
     TRY(transfer_check(settler->chain, &settler->clock, errand->arena, settler->network, settler->account,
@@ -74,7 +72,7 @@ static enum status look_for_transaction(struct errand *errand, struct error *err
                        &found, error));
     if (hash_is_zero(found))
         return OK;
-    TRY(eth_receipt(settler->chain, errand->arena, found, &receipt, error));
+    TRY(chain_receipt(settler->chain, errand->arena, found, &receipt, error));
     if (!address_equal(receipt.from, settler->account))
         return OK;
     errand->settlement.transaction = found;
@@ -110,7 +108,7 @@ static enum status begin(struct errand *errand, struct error *error)
     struct block head;
 
     TRY(check(errand, error));
-    TRY(eth_block(errand->settler->chain, errand->arena, BLOCK_LATEST, &head, error));
+    TRY(chain_head(errand->settler->chain, errand->arena, &head, error));
     settlement->fingerprint = transfer_fingerprint(errand->arena, errand->payment);
     settlement->request_id = hash_random();
     settlement->first_block = head.number;

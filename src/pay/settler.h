@@ -16,9 +16,8 @@ struct settler {
     struct rpc chain;
     struct wallet_client wallet;
     struct address account;
-    const struct address *payees; /* with none, anyone is served */
-    size_t payee_count;
-    int64_t wait_s; /* for a block, in one call */
+    struct addresses payees; /* with none, anyone is served */
+    int64_t wait_s;          /* for a block, in one call */
 
     /* settler_open makes the rest. */
     struct db *db;

@@ -4,11 +4,15 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "chain/soroban_call.h"
 #include "chain/token.h"
 #include "chain/typed.h"
+#include "chain/vault.h"
 #include "codec/hex.h"
 #include "codec/json.h"
+#include "crypto/hmac.h"
 #include "crypto/keccak.h"
+#include "pay/stellar.h"
 
 #define ENCODING "(address,address,uint256,uint256,uint256,bytes32,bytes)"
 #define ERC1271_CHECK "isValidSignature(bytes32,bytes)"
@@ -19,6 +23,11 @@ enum { CLOCK_KEPT_MS = 500 };
 #define TERMS_OF(payment)                                                                                              \
     abi_address((payment)->payer), abi_address((payment)->payee), abi_u256((payment)->value),                          \
         abi_u256((payment)->valid_after), abi_u256((payment)->valid_before), abi_hash((payment)->nonce)
+
+static bool is_on_stellar(const struct signed_transfer *payment)
+{
+    return address_family(payment->payer) == FAMILY_STELLAR;
+}
 
 static struct hash digest_of(struct arena *arena, const struct network *network, const struct signed_transfer *payment)
 {
@@ -65,8 +74,53 @@ static struct contract_call call_by_contract(struct arena *arena, const struct n
                         ABI_TUPLE(arena, TERMS_OF(payment), abi_bytes(payment->signature)));
 }
 
-enum status transfer_from_json(struct field terms, struct field signature, struct signed_transfer *out,
-                               struct error *error)
+void transfer_set_end(struct signed_transfer *payment, const struct block *head, int64_t now_s, int64_t end_s)
+{
+    payment->valid_before = u256_from_u64((uint64_t)end_s);
+    if (is_on_stellar(payment))
+        payment->last_ledger = head->number + (end_s - now_s) / LEDGER_S_MAX;
+}
+
+json_t *transfer_typed(struct arena *arena, const struct network *network, const struct signed_transfer *payment,
+                       const struct vault_source *source)
+{
+    struct token_authorization authorization = {.from = payment->payer,
+                                                .to = payment->payee,
+                                                .valid_before_s = (int64_t)payment->valid_before.limbs[0],
+                                                .nonce = payment->nonce};
+
+    if (is_on_stellar(payment))
+        return stellar_payment_typed(arena, network, payment, source);
+    INVARIANT(u256_to_amount(payment->value, &authorization.value));
+    return typed_authorization(arena, network, TYPED_TRANSFER_AUTHORIZATION, &authorization);
+}
+
+enum status transfer_finish(struct rpc chain, struct arena *arena, const struct network *network,
+                            struct signed_transfer *payment, const struct vault_source *source, struct bytes signature,
+                            struct error *error)
+{
+    if (is_on_stellar(payment))
+        return stellar_payment_finish(chain, arena, network, payment, source, signature, error);
+    payment->signature =
+        source != NULL ? vault_wrap_signature(arena, source->task_id, source->line, payment->valid_before, signature)
+                       : signature;
+    return OK;
+}
+
+enum status transfer_check_payee(struct rpc chain, struct arena *arena, const struct network *network,
+                                 const struct signed_transfer *payment, struct error *error)
+{
+    struct amount unused;
+
+    if (is_on_stellar(payment))
+        TRY_IN(chain_token_balance(chain, arena, &network->token, payment->payee, &unused, error), error,
+               "the seller cannot be paid");
+    return OK;
+}
+
+/* Both protocols write the terms alike. */
+static enum status read_terms(struct field terms, struct field signature, struct signed_transfer *out,
+                              struct error *error)
 {
     TRY(field_address(field_get(terms, "from"), &out->payer, error));
     TRY(field_address(field_get(terms, "to"), &out->payee, error));
@@ -77,6 +131,21 @@ enum status transfer_from_json(struct field terms, struct field signature, struc
     return signature_read(signature, &out->signature, error);
 }
 
+enum status transfer_from_payload(const struct network *network, struct field payload, bool is_mpp,
+                                  struct signed_transfer *out, struct error *error)
+{
+    bool is_stellar = network->family == FAMILY_STELLAR;
+    size_t unused;
+
+    if (is_mpp)
+        TRY(field_choice(field_get(payload, "type"), KEYS(is_stellar ? "transaction" : "authorization"), &unused,
+                         error));
+    if (is_stellar)
+        return stellar_payment_read(network, field_get(payload, "transaction"), out, error);
+    return read_terms(is_mpp ? payload : field_get(payload, "authorization"), field_get(payload, "signature"), out,
+                      error);
+}
+
 enum status signature_read(struct field field, struct bytes *out, struct error *error)
 {
     TRY(field_hex(field, out, error));
@@ -85,7 +154,7 @@ enum status signature_read(struct field field, struct bytes *out, struct error *
     return OK;
 }
 
-json_t *transfer_terms_to_json(struct arena *arena, const struct signed_transfer *payment)
+static json_t *terms_to_json(struct arena *arena, const struct signed_transfer *payment)
 {
     return json_make(arena, "{ss ss ss ss ss ss}", "from", address_format(payment->payer).text, "to",
                      address_format(payment->payee).text, "value", u256_format(payment->value).text, "validAfter",
@@ -93,8 +162,24 @@ json_t *transfer_terms_to_json(struct arena *arena, const struct signed_transfer
                      "nonce", hash_format(payment->nonce).text);
 }
 
+json_t *transfer_to_payload(struct arena *arena, const struct signed_transfer *payment, bool is_mpp)
+{
+    if (is_on_stellar(payment))
+        return json_make(arena, "{ss* ss}", "type", is_mpp ? "transaction" : NULL, "transaction",
+                         base64_encode(arena, payment->signature));
+
+    json_t *terms = terms_to_json(arena, payment);
+    json_t *payload = is_mpp ? terms : json_make(arena, "{sO}", "authorization", terms);
+    if (is_mpp)
+        json_put(payload, "type", json_make(arena, "s", "authorization"));
+    json_put(payload, "signature", json_make(arena, "s", hex_encode(arena, payment->signature)));
+    return payload;
+}
+
 struct bytes transfer_encode(struct arena *arena, const struct signed_transfer *payment)
 {
+    if (is_on_stellar(payment))
+        return stellar_payment_encode(arena, payment);
     return abi_encode(arena, ENCODING, ABI_TUPLE(arena, TERMS_OF(payment), abi_bytes(payment->signature)));
 }
 
@@ -102,6 +187,8 @@ enum status transfer_decode(struct arena *arena, struct bytes encoded, struct si
 {
     struct abi_value value;
 
+    if (stellar_payment_decode(arena, encoded, out))
+        return OK;
     if (abi_decode(arena, ENCODING, encoded, &value, error) != OK)
         return FAIL(error, ERR_SYSTEM, "DATABASE_ERROR", "the database is damaged: a payment cannot be read");
     *out = (struct signed_transfer){.payer = abi_to_address(value.items[0]),
@@ -128,8 +215,8 @@ enum status transfer_check_price(const struct signed_transfer *payment, struct a
 
 struct hash transfer_key(struct arena *arena, const struct signed_transfer *payment)
 {
-    return keccak256(abi_encode(arena, "(address,bytes32)",
-                                ABI_TUPLE(arena, abi_address(payment->payer), abi_hash(payment->nonce))));
+    return keccak256(abi_encode(arena, "(bytes32,bytes32)",
+                                ABI_TUPLE(arena, abi_hash(address_word(payment->payer)), abi_hash(payment->nonce))));
 }
 
 struct hash transfer_fingerprint(struct arena *arena, const struct signed_transfer *payment)
@@ -140,18 +227,22 @@ struct hash transfer_fingerprint(struct arena *arena, const struct signed_transf
 struct contract_call transfer_call(struct arena *arena, const struct network *network,
                                    const struct signed_transfer *payment)
 {
+    if (is_on_stellar(payment))
+        return (struct contract_call){network->token.address, payment->signature};
     return (payment->is_by_key ? call_by_key : call_by_contract)(arena, network, payment);
 }
 
 struct contract_call transfer_sample_call(struct arena *arena, const struct network *network)
 {
+    if (network->family == FAMILY_STELLAR)
+        return stellar_payment_sample(arena, network);
     return call_by_contract(arena, network, &(struct signed_transfer){0});
 }
 
 void transfer_recognise(struct arena *arena, const struct network *network, struct signed_transfer *payment)
 {
-    payment->is_by_key =
-        signature_is_by_key(arena, digest_of(arena, network, payment), payment->payer, &payment->signature);
+    payment->is_by_key = !is_on_stellar(payment) && signature_is_by_key(arena, digest_of(arena, network, payment),
+                                                                        payment->payer, &payment->signature);
 }
 
 /* Running out of gas is a failure of the call too, but comes as an error of the provider's own wording. */
@@ -207,9 +298,17 @@ static enum status read_clock(struct rpc chain, struct chain_clock *clock, struc
     return OK;
 }
 
-enum status transfer_check_margin(const struct signed_transfer *payment, int64_t now_s, int64_t margin_s,
-                                  struct error *error)
+enum status transfer_check_margin(const struct signed_transfer *payment, const struct chain_clock *clock,
+                                  int64_t margin_s, struct error *error)
 {
+    int64_t least_ledger = clock->ledger + (margin_s + LEDGER_S_MIN - 1) / LEDGER_S_MIN;
+    int64_t now_s = clock->now_s;
+
+    if (is_on_stellar(payment))
+        return payment->last_ledger >= least_ledger
+                   ? OK
+                   : FAIL(error, ERR_INPUT, PAYMENT_EXPIRED,
+                          "the authorisation must last until ledger %" PRId64 " at least", least_ledger);
     if (u256_compare(payment->valid_before, u256_from_u64((uint64_t)(now_s + margin_s))) >= 0)
         return OK;
     return FAIL(error, ERR_INPUT, PAYMENT_EXPIRED,
@@ -219,8 +318,16 @@ enum status transfer_check_margin(const struct signed_transfer *payment, int64_t
 enum status transfer_read_funds(struct rpc chain, struct arena *arena, const struct token *token,
                                 const struct signed_transfer *payment, struct u256 *out, struct error *error)
 {
-    struct abi_value payer = ABI_TUPLE(arena, abi_address(payment->payer));
     struct abi_value balance;
+    struct amount held;
+
+    if (is_on_stellar(payment)) {
+        TRY(chain_or_nothing(chain_token_balance(chain, arena, token, payment->payer, &held, error), &held, error));
+        *out = u256_from_amount(held);
+        return OK;
+    }
+
+    struct abi_value payer = ABI_TUPLE(arena, abi_address(payment->payer));
 
     TRY(eth_read_at(chain, arena, eth_function(arena, token->address, "balanceOf(address)", payer), BLOCK_PENDING,
                     "(uint256)", &balance, error));
@@ -255,11 +362,13 @@ enum status transfer_check(struct rpc chain, struct chain_clock *clock, struct a
     struct bytes unused;
     bool succeeds;
 
+    if (is_on_stellar(payment))
+        return stellar_payment_check(chain, clock, arena, payment, error);
     if (!payment->is_by_key)
         TRY(check_signed_by_contract(chain, arena, settler, digest_of(arena, network, payment), payment, error));
     TRY(simulate(chain, arena, settler, transfer_call(arena, network, payment), &succeeds, &unused, error));
     if (!succeeds || clock_monotonic_ms() >= clock->good_until_ms)
         TRY(read_clock(chain, clock, arena, error));
-    TRY(transfer_check_margin(payment, clock->now_s, PAYMENT_MARGIN_S, error));
+    TRY(transfer_check_margin(payment, clock, PAYMENT_MARGIN_S, error));
     return succeeds ? OK : explain_refusal(chain, arena, &network->token, payment, clock->now_s, error);
 }

@@ -1,9 +1,10 @@
-/* A payment by EIP-3009's transferWithAuthorization, whichever protocol carried it: reading it, and checking it.
- * A refusal is ERR_INPUT, with one of the codes below. Any other failure is the chain's. */
+/* A transfer that its payer has signed for another to send, whichever protocol carried it: making it, reading it and
+ * checking it. On an EVM chain it is EIP-3009's transferWithAuthorization, and on Stellar what stellar.h says. A
+ * refusal is ERR_INPUT, with one of the codes below. Any other failure is the chain's. */
 #ifndef TALLYROD_PAY_TRANSFER_H
 #define TALLYROD_PAY_TRANSFER_H
 
-#include "chain/eth.h"
+#include "chain/chain.h"
 
 #define PAYMENT_EXPIRED "PAYMENT_EXPIRED"
 #define PAYMENT_TOO_EARLY "PAYMENT_TOO_EARLY"
@@ -37,20 +38,40 @@ struct signed_transfer {
     struct u256 valid_before;
     struct hash nonce;
     struct bytes signature;
-    bool is_by_key; /* as transfer_recognise found */
+    bool is_by_key;      /* as transfer_recognise found */
+    int64_t last_ledger; /* on Stellar, where only its payer has a `valid_before`, and that is an estimate */
+};
+
+/* The line of a task that a payment is from the vault for. */
+struct vault_source {
+    struct hash task_id;
+    size_t line;
 };
 
 /* The chain's time as it was last read, so that a payment that is good costs one request. It starts as zeros. */
 struct chain_clock {
     _Atomic int64_t now_s;
     _Atomic int64_t good_until_ms;
+    _Atomic int64_t ledger;
 };
 
-/* `terms` has from, to, value, validAfter, validBefore and nonce, as both protocols write them. */
-MUST_USE enum status transfer_from_json(struct field terms, struct field signature, struct signed_transfer *out,
-                                        struct error *error);
+/* A payer's three steps, for one that has its payer, payee, value and nonce. `source` may be NULL. */
+void transfer_set_end(struct signed_transfer *payment, const struct block *head, int64_t now_s, int64_t end_s);
+json_t *transfer_typed(struct arena *arena, const struct network *network, const struct signed_transfer *payment,
+                       const struct vault_source *source);
+MUST_USE enum status transfer_finish(struct rpc chain, struct arena *arena, const struct network *network,
+                                     struct signed_transfer *payment, const struct vault_source *source,
+                                     struct bytes signature, struct error *error);
+/* That its payee can hold the token, which on Stellar takes a trustline. */
+MUST_USE enum status transfer_check_payee(struct rpc chain, struct arena *arena, const struct network *network,
+                                          const struct signed_transfer *payment, struct error *error);
+
+/* The `payload` of an x402 payment, or of an MPP charge's credential. */
+MUST_USE enum status transfer_from_payload(const struct network *network, struct field payload, bool is_mpp,
+                                           struct signed_transfer *out, struct error *error);
+json_t *transfer_to_payload(struct arena *arena, const struct signed_transfer *payment, bool is_mpp);
 MUST_USE enum status signature_read(struct field field, struct bytes *out, struct error *error);
-json_t *transfer_terms_to_json(struct arena *arena, const struct signed_transfer *payment);
+
 /* For a database. */
 struct bytes transfer_encode(struct arena *arena, const struct signed_transfer *payment);
 MUST_USE enum status transfer_decode(struct arena *arena, struct bytes encoded, struct signed_transfer *out,
@@ -81,9 +102,9 @@ MUST_USE enum status contract_accepts(struct rpc chain, struct arena *arena, str
 /* What its payer will have in the next block. */
 MUST_USE enum status transfer_read_funds(struct rpc chain, struct arena *arena, const struct token *token,
                                          const struct signed_transfer *payment, struct u256 *out, struct error *error);
-/* That at least `margin_s` of it is left. */
-MUST_USE enum status transfer_check_margin(const struct signed_transfer *payment, int64_t now_s, int64_t margin_s,
-                                           struct error *error);
+/* That at least `margin_s` of it was left when transfer_check read the clock. */
+MUST_USE enum status transfer_check_margin(const struct signed_transfer *payment, const struct chain_clock *clock,
+                                           int64_t margin_s, struct error *error);
 /* That `settler` could settle it in the next block. Time is the chain's, so this machine's clock does not matter. */
 MUST_USE enum status transfer_check(struct rpc chain, struct chain_clock *clock, struct arena *arena,
                                     const struct network *network, struct address settler,

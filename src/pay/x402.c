@@ -9,7 +9,7 @@
 #include "pay/settler.h"
 
 /* Those that start with invalid_exact_evm_ are the official facilitator's, and the rest the specification's. */
-static const struct {
+static const struct reason {
     const char *code;
     const char *reason;
 } REASONS[] = {
@@ -38,6 +38,22 @@ static const struct {
     {SETTLEMENT_PENDING, "settlement_pending"},
 };
 
+/* Where the official facilitator for Stellar has other words. */
+static const struct reason STELLAR_REASONS[] = {
+    {"BAD_PAYLOAD", "invalid_exact_stellar_payload_malformed"},
+    {"WRONG_SCHEME", "unsupported_scheme"},
+    {"WRONG_NETWORK", "network_mismatch"},
+    {"WRONG_PAYEE", "invalid_exact_stellar_payload_wrong_recipient"},
+    {"WRONG_VALUE", "invalid_exact_stellar_payload_wrong_amount"},
+    {PAYMENT_EXPIRED, "invalid_exact_stellar_payload_simulation_failed"},
+    {PAYMENT_UNSIGNED, "invalid_exact_stellar_payload_simulation_failed"},
+    {PAYMENT_USED, "invalid_exact_stellar_payload_simulation_failed"},
+    {PAYMENT_UNFUNDED, "invalid_exact_stellar_payload_simulation_failed"},
+    {PAYMENT_WOULD_FAIL, "invalid_exact_stellar_payload_simulation_failed"},
+    {SETTLEMENT_FAILED, "settle_exact_stellar_transaction_failed"},
+    {SETTLEMENT_UNPROVEN, "settle_exact_stellar_transaction_failed"},
+};
+
 /* Version 1 knows a chain only by its name. */
 static const struct {
     int64_t chain_id;
@@ -50,7 +66,7 @@ static const struct {
 const char *x402_network_name(struct arena *arena, const struct network *network, int64_t version)
 {
     if (version == 2)
-        return text_format(arena, "eip155:%" PRId64, network->chain_id);
+        return network_caip(arena, network);
     for (size_t i = 0; i < COUNT_OF(NAMED_CHAINS); i++) {
         if (NAMED_CHAINS[i].chain_id == network->chain_id)
             return NAMED_CHAINS[i].name;
@@ -71,18 +87,19 @@ static const char *amount_key(int64_t version)
 json_t *x402_requirements(struct arena *arena, const struct network *network, int64_t version, struct x402_price price)
 {
     const struct token *token = &network->token;
+    json_t *extra = network->family == FAMILY_STELLAR
+                        ? json_make(arena, "{sb}", "areFeesSponsored", true)
+                        : json_make(arena, "{ss ss}", "name", token->name, "version", token->version);
 
-    return json_make(arena, "{ss ss sO ss ss sI s{ss ss}}", "scheme", "exact", "network",
-                     x402_network_name(arena, network, version), amount_key(version),
-                     protocol_units(arena, price.amount), "asset", address_format(token->address).text, "payTo",
-                     address_format(price.payee).text, "maxTimeoutSeconds", (json_int_t)price.lifetime_s, "extra",
-                     "name", token->name, "version", token->version);
+    return json_make(
+        arena, "{ss ss sO ss ss sI sO}", "scheme", "exact", "network", x402_network_name(arena, network, version),
+        amount_key(version), protocol_units(arena, price.amount), "asset", address_format(token->address).text, "payTo",
+        address_format(price.payee).text, "maxTimeoutSeconds", (json_int_t)price.lifetime_s, "extra", extra);
 }
 
 json_t *x402_payment(struct arena *arena, int64_t version, json_t *requirements, const struct signed_transfer *transfer)
 {
-    json_t *payload = json_make(arena, "{ss sO}", "signature", hex_encode(arena, transfer->signature), "authorization",
-                                transfer_terms_to_json(arena, transfer));
+    json_t *payload = transfer_to_payload(arena, transfer, false);
 
     if (version == 2)
         return json_make(arena, "{si sO sO}", "x402Version", 2, "accepted", requirements, "payload", payload);
@@ -96,9 +113,15 @@ static enum status check_token(struct field required, const struct token *token,
     struct field version = field_get(field_get(required, "extra"), "version");
     struct address asset;
 
-    TRY(protocol_blame("BAD_REQUIREMENTS", field_address(field_get(required, "asset"), &asset, error), error));
+    TRY(protocol_blame("BAD_REQUIREMENTS",
+                       field_address_on(address_family(token->address), field_get(required, "asset"), &asset, error),
+                       error));
     if (!address_equal(asset, token->address))
         return FAIL(error, ERR_INPUT, "BAD_REQUIREMENTS", "the asset must be %s", address_format(token->address).text);
+    if (address_family(asset) == FAMILY_STELLAR)
+        return json_is_true(field_get(field_get(required, "extra"), "areFeesSponsored").value)
+                   ? OK
+                   : FAIL(error, ERR_INPUT, "BAD_REQUIREMENTS", "extra.areFeesSponsored must be true");
     if (!field_present(name) || !field_present(version))
         return FAIL(error, ERR_INPUT, "NO_DOMAIN", "extra must have the token's name, \"%s\", and its version, \"%s\"",
                     token->name, token->version);
@@ -124,7 +147,8 @@ enum status x402_read_requirements(struct field required, const struct network *
     if (!protocol_says(field_get(required, "network"), network_name))
         return FAIL(error, ERR_INPUT, "UNKNOWN_NETWORK", "the network must be %s", network_name);
     TRY(check_token(required, &network->token, error));
-    TRY(protocol_blame("BAD_REQUIREMENTS", field_address(field_get(required, "payTo"), &out->payee, error), error));
+    TRY(protocol_blame("BAD_REQUIREMENTS",
+                       field_address_on(network->family, field_get(required, "payTo"), &out->payee, error), error));
     TRY(protocol_blame("BAD_REQUIREMENTS", field_u256(amount, &units, error), error));
     /* Anyone could have gas burnt without end by payments of nothing, from accounts that hold nothing. */
     if (u256_is_zero(units) || !u256_to_amount(units, &out->amount))
@@ -133,19 +157,18 @@ enum status x402_read_requirements(struct field required, const struct network *
     return OK;
 }
 
-enum status x402_read_payment(struct field payment, struct x402_claim *out, struct error *error)
+enum status x402_read_payment(struct field payment, const struct network *network, struct x402_claim *out,
+                              struct error *error)
 {
-    struct field payload = field_get(payment, "payload");
-    struct field terms = field_get(payload, "authorization");
 
     *out = (struct x402_claim){0};
     TRY(protocol_blame("BAD_PAYLOAD", field_object(payment, NULL, error), error));
     TRY(protocol_blame("BAD_VERSION", field_integer(field_get(payment, "x402Version"), 1, 2, &out->version, error),
                        error));
-    TRY(protocol_blame("BAD_PAYLOAD", field_address(field_get(terms, "from"), &out->payment.payer, error), error));
-    out->has_payer = true;
-    return protocol_blame("BAD_PAYLOAD",
-                          transfer_from_json(terms, field_get(payload, "signature"), &out->payment, error), error);
+
+    enum status status = transfer_from_payload(network, field_get(payment, "payload"), false, &out->payment, error);
+    out->has_payer = status == OK || !address_is_zero(out->payment.payer);
+    return protocol_blame("BAD_PAYLOAD", status, error);
 }
 
 enum status x402_check_payment(struct field payment, struct field required, const struct network *network,
@@ -176,12 +199,16 @@ enum status x402_read_request(struct field body, const struct network *network, 
     *out = (struct x402_claim){0};
     TRY(protocol_blame("BAD_PAYLOAD", field_object(payment, NULL, error), error));
     TRY(protocol_blame("BAD_REQUIREMENTS", field_object(required, NULL, error), error));
-    TRY(x402_read_payment(payment, out, error));
+    TRY(x402_read_payment(payment, network, out, error));
     return x402_check_payment(payment, required, network, out, error);
 }
 
-const char *x402_reason(const struct error *error)
+const char *x402_reason(enum family family, const struct error *error)
 {
+    for (size_t i = 0; family == FAMILY_STELLAR && i < COUNT_OF(STELLAR_REASONS); i++) {
+        if (error_is(error, STELLAR_REASONS[i].code))
+            return STELLAR_REASONS[i].reason;
+    }
     for (size_t i = 0; i < COUNT_OF(REASONS); i++) {
         if (error_is(error, REASONS[i].code))
             return REASONS[i].reason;
@@ -191,6 +218,7 @@ const char *x402_reason(const struct error *error)
 
 json_t *x402_supported(struct arena *arena, const struct network *network, struct address settler)
 {
+    bool is_stellar = network->family == FAMILY_STELLAR;
     json_t *kinds = json_make(arena, "[]");
 
     for (int version = 2; version >= 1; version--) {
@@ -198,8 +226,9 @@ json_t *x402_supported(struct arena *arena, const struct network *network, struc
 
         if (name != NULL)
             json_push(kinds,
-                      json_make(arena, "{si ss ss}", "x402Version", version, "scheme", "exact", "network", name));
+                      json_make(arena, "{si ss ss sO*}", "x402Version", version, "scheme", "exact", "network", name,
+                                "extra", is_stellar ? json_make(arena, "{sb}", "areFeesSponsored", true) : NULL));
     }
-    return json_make(arena, "{sO s[] s{s[s]}}", "kinds", kinds, "extensions", "signers", "eip155:*",
-                     address_format(settler).text);
+    return json_make(arena, "{sO s[] s{s[s]}}", "kinds", kinds, "extensions", "signers",
+                     is_stellar ? "stellar:*" : "eip155:*", address_format(settler).text);
 }

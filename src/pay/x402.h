@@ -1,4 +1,5 @@
-/* The messages of x402, versions 2 and 1, for the scheme `exact` with EIP-3009. No I/O. A refusal is ERR_INPUT. */
+/* The messages of x402, versions 2 and 1, for the scheme `exact`, with EIP-3009 or on Stellar. No I/O. A refusal is
+ * ERR_INPUT. */
 #ifndef TALLYROD_PAY_X402_H
 #define TALLYROD_PAY_X402_H
 
@@ -44,7 +45,8 @@ struct x402_claim {
 };
 
 /* A refusal leaves in `out` what had been read. */
-MUST_USE enum status x402_read_payment(struct field payment, struct x402_claim *out, struct error *error);
+MUST_USE enum status x402_read_payment(struct field payment, const struct network *network, struct x402_claim *out,
+                                       struct error *error);
 /* That the payment, which has been read into `claim`, is what is required. It does not look at the signature. */
 MUST_USE enum status x402_check_payment(struct field payment, struct field required, const struct network *network,
                                         const struct x402_claim *claim, struct error *error);
@@ -53,7 +55,7 @@ MUST_USE enum status x402_read_request(struct field body, const struct network *
                                        struct error *error);
 
 /* The protocol's reason for an error of this folder's, or NULL if it has none. */
-const char *x402_reason(const struct error *error);
+const char *x402_reason(enum family family, const struct error *error);
 /* The answer to /supported. */
 json_t *x402_supported(struct arena *arena, const struct network *network, struct address settler);
 

@@ -5,11 +5,12 @@
 #include "registry/registry_parts.h"
 
 #include "chain/channel.h"
-#include "chain/eth.h"
+
 #include "chain/token.h"
 #include "chain/vault.h"
 #include "codec/json.h"
-#include "crypto/keccak.h"
+
+#include "chain/chain.h"
 #include "registry/feedback.h"
 
 /* What is being looked for. Each finder fills in the rating's payer, amount and block. */
@@ -35,32 +36,17 @@ static enum status unconfirmed(const struct inquest *inquest, struct error *erro
                      "the chain does not show that %s has been settled and confirmed", inquest->rating.payment);
 }
 
-static bool is_transfer(const struct inquest *inquest, const struct event_log *log)
-{
-    return address_equal(log->address, inquest->registry->network->token.address) && log->topic_count == 3 &&
-           hash_equal(log->topics[0], keccak256(bytes_from_text(TOKEN_TRANSFER_EVENT))) &&
-           address_equal(address_from_hash(log->topics[1]), inquest->signer) &&
-           address_equal(address_from_hash(log->topics[2]), inquest->rating.agent);
-}
-
 static enum status find_transfer(struct inquest *inquest, struct error *error)
 {
     struct rating *rating = &inquest->rating;
     struct receipt receipt;
-    enum status status = eth_receipt(inquest->registry->chain, inquest->arena, inquest->name.hash, &receipt, error);
+    enum status status = chain_receipt(inquest->registry->chain, inquest->arena, inquest->name.hash, &receipt, error);
 
     if (status == ERR_NOT_FOUND || (status == OK && receipt.block > inquest->confirmed_block))
         return unconfirmed(inquest, error);
     TRY(status);
-    for (size_t i = 0; i < receipt.logs.count; i++) {
-        const struct event_log *log = &receipt.logs.items[i];
-        struct amount amount;
-
-        if (is_transfer(inquest, log) &&
-            !(log->data.length == sizeof(struct hash) && u256_to_amount(u256_from_bytes(log->data), &amount) &&
-              amount_add(rating->amount, amount, &rating->amount)))
-            return not_paid(inquest, error);
-    }
+    rating->amount =
+        chain_paid_in(inquest->arena, inquest->registry->network, &receipt, inquest->signer, rating->agent);
     rating->block = receipt.block;
     return amount_is_zero(rating->amount) ? not_paid(inquest, error) : OK;
 }
@@ -141,7 +127,7 @@ static enum status find_payment(struct inquest *inquest, struct error *error)
     const struct registry *registry = inquest->registry;
     struct block head;
 
-    TRY(eth_block(registry->chain, inquest->arena, BLOCK_LATEST, &head, error));
+    TRY(chain_head(registry->chain, inquest->arena, &head, error));
     inquest->rating.block = inquest->confirmed_block = head.number - registry->network->confirmations;
     if (inquest->confirmed_block < registry->network->start_block)
         return unconfirmed(inquest, error);

@@ -40,8 +40,8 @@ enum status feedback_read(struct field body, const struct network *network, stru
 
     *out = (struct feedback){0};
     TRY(field_object(body, KEYS("agent", "signer", "payment", "success", "rating", "latency_ms", "signature"), error));
-    TRY(field_address(field_get(body, "agent"), &out->agent, error));
-    TRY(field_address(field_get(body, "signer"), &out->signer, error));
+    TRY(field_address_on(network->family, field_get(body, "agent"), &out->agent, error));
+    TRY(field_address_on(network->family, field_get(body, "signer"), &out->signer, error));
     TRY(field_text(field_get(body, "payment"), &out->payment, error));
     TRY(field_bool(field_get(body, "success"), &out->is_success, error));
     if (field_present(rating))

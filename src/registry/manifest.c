@@ -257,7 +257,7 @@ enum status statement_read(struct field body, const struct network *network, int
     struct manifest manifest;
 
     TRY(field_object(body, KEYS("agent", "document", "issued_at_ms", "live_until", "signature"), error));
-    TRY(field_address(field_get(body, "agent"), &out->agent, error));
+    TRY(field_address_on(network->family, field_get(body, "agent"), &out->agent, error));
     out->document = json_string_value(document.value);
     if (out->document == NULL)
         return FAIL_FIELD(document, error, "must be the manifest's JSON as text, exactly as it was signed");

@@ -143,8 +143,8 @@ enum status registry_search(struct registry *registry, struct field query, const
     TRY(read_filter(query, registry->network->token.asset, page.now_s, &filter, error));
     TRY(read_number(field_get(query, "limit"), 1, SEARCH_LIMIT_MAX, &limit, error));
     TRY(read_number(field_get(query, "cursor"), 0, RANK_MAX, &page.after, error));
-    TRY(field_addresses(split(field_get(query, "trusted_agents")), TRUSTED_MAX, &agents, error));
-    TRY(field_addresses(split(field_get(query, "trusted_raters")), TRUSTED_MAX, &raters, error));
+    TRY(field_addresses_on(FAMILY_ANY, split(field_get(query, "trusted_agents")), TRUSTED_MAX, &agents, error));
+    TRY(field_addresses_on(FAMILY_ANY, split(field_get(query, "trusted_raters")), TRUSTED_MAX, &raters, error));
     TRY(load_trust(registry, arena, agents, raters, &trust, error));
     page.count_max = (size_t)limit;
     buffer_append(&text, bytes_from_text("{\"agents\":["));

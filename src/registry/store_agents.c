@@ -1,6 +1,7 @@
 #include "registry/store.h"
 
 #include "base/text.h"
+#include "db/column.h"
 #include "registry/catalog.h"
 
 static const char *const MIGRATIONS[] = {
@@ -68,7 +69,7 @@ static enum status read_row(const struct db_value *row, struct agent_row *out, s
                                             .live_until_s = row[4].integer,
                                             .signature = row[5].bytes,
                                             .document = row[6].text}};
-    return db_read_exact(row[2], out->statement.agent.bytes, sizeof out->statement.agent.bytes, error);
+    return db_read_address(row[2], &out->statement.agent, error);
 }
 
 /* Once the numbers have run out, it takes that of an agent whose every statement has, so that none can be replayed. */
@@ -93,7 +94,7 @@ static enum status find_free_number(struct db_transaction *transaction, struct a
 enum status agents_save(struct db_transaction *transaction, struct arena *arena, const struct statement *statement,
                         int64_t now_s, struct error *error)
 {
-    struct db_value address = db_bytes(BYTES_OF(statement->agent.bytes));
+    struct db_value address = db_address(&statement->agent);
     struct db_rows rows;
     int64_t number;
 
@@ -138,7 +139,7 @@ enum status agents_find(struct db_transaction *transaction, struct arena *arena,
                         struct agent_row *out, struct error *error)
 {
     return read_one(transaction, arena,
-                    SQL(SELECT_AGENTS " WHERE address = $1 AND document <> ''", db_bytes(BYTES_OF(address.bytes))),
+                    SQL(SELECT_AGENTS " WHERE address = $1 AND document <> ''", db_address(&address)),
                     address_format(address).text, out, error);
 }
 

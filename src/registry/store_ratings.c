@@ -1,10 +1,11 @@
 #include "registry/store.h"
 
 #include "base/text.h"
+#include "db/column.h"
 
 #define SELECT_RATINGS "SELECT payment, agent, payer, amount, block, is_success, stars, latency_ms, rater FROM ratings"
 #define TALLY_COLUMNS "jobs, successes, rated, ratings, timed, latency_ms, volume"
-#define PAIR(rating) db_bytes(BYTES_OF((rating)->agent.bytes)), db_bytes(BYTES_OF((rating)->payer.bytes))
+#define PAIR(rating) db_address(&(rating)->agent), db_address(&(rating)->payer)
 
 static enum status read_rating(const struct db_value *row, struct rating *out, struct error *error)
 {
@@ -14,8 +15,8 @@ static enum status read_rating(const struct db_value *row, struct rating *out, s
                            .stars = row[6].integer,
                            .latency_ms = row[7].integer,
                            .rater = (enum rater)row[8].integer};
-    TRY(db_read_exact(row[1], out->agent.bytes, sizeof out->agent.bytes, error));
-    TRY(db_read_exact(row[2], out->payer.bytes, sizeof out->payer.bytes, error));
+    TRY(db_read_address(row[1], &out->agent, error));
+    TRY(db_read_address(row[2], &out->payer, error));
     return amount_parse_units(row[3].text, &out->amount, error);
 }
 
@@ -58,7 +59,7 @@ static enum status count(struct db_transaction *transaction, struct arena *arena
                error));
     return db_run(transaction,
                   SQL("UPDATE agents SET revision = (SELECT MAX(revision) + 1 FROM agents) WHERE address = $1",
-                      db_bytes(BYTES_OF(rating->agent.bytes))),
+                      db_address(&rating->agent)),
                   error);
 }
 
@@ -129,10 +130,9 @@ enum status ratings_read_standing(struct db_transaction *transaction, struct are
 {
     struct db_rows rows;
 
-    TRY(db_query(
-        transaction, arena,
-        SQL("SELECT " TALLY_COLUMNS " FROM tallies WHERE agent = $1 ORDER BY payer", db_bytes(BYTES_OF(agent.bytes))),
-        &rows, error));
+    TRY(db_query(transaction, arena,
+                 SQL("SELECT " TALLY_COLUMNS " FROM tallies WHERE agent = $1 ORDER BY payer", db_address(&agent)),
+                 &rows, error));
     *out = (struct standing){0};
     for (size_t i = 0; i < rows.count; i++) {
         struct payer_sums sums;
@@ -150,7 +150,7 @@ enum status ratings_read_payer(struct db_transaction *transaction, struct arena 
 
     TRY(db_query(transaction, arena,
                  SQL("SELECT " TALLY_COLUMNS ", number FROM tallies JOIN agents ON address = agent WHERE payer = $1",
-                     db_bytes(BYTES_OF(payer.bytes))),
+                     db_address(&payer)),
                  &rows, error));
     *out = ARENA_NEW(arena, struct payer_sums, rows.count);
     *out_count = rows.count;

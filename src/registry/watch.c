@@ -11,6 +11,7 @@
 #include "chain/escrow_event.h"
 #include "codec/json.h"
 #include "crypto/keccak.h"
+#include "db/column.h"
 #include "registry/erc8004.h"
 
 static json_t *wanted_topics(struct arena *arena)
@@ -41,8 +42,8 @@ static enum status receive(struct db_transaction *transaction, struct arena *are
 
         TRY(db_run(transaction,
                    SQL("INSERT INTO inbox (block, place, contract, topics, data) VALUES ($1, $2, $3, $4, $5)",
-                       db_integer(log->block), db_integer(log->index), db_bytes(BYTES_OF(log->address.bytes)),
-                       db_bytes(topics), db_bytes(log->data)),
+                       db_integer(log->block), db_integer(log->index), db_address(&log->address), db_bytes(topics),
+                       db_bytes(log->data)),
                    error));
     }
     return OK;
@@ -85,7 +86,7 @@ static enum status count_outcome(struct db_transaction *transaction, struct aren
     TRY(db_query(transaction, arena, SQL("SELECT client FROM jobs WHERE id = $1", db_integer(job_id)), &rows, error));
     if (rows.count == 0)
         return OK; /* it was created before the network's start block */
-    TRY(db_read_exact(rows.at[0][0], rating->payer.bytes, sizeof rating->payer.bytes, error));
+    TRY(db_read_address(rows.at[0][0], &rating->payer, error));
     return ratings_add(transaction, arena, rating, error);
 }
 
@@ -101,7 +102,7 @@ static enum status take_escrow_log(struct registry *registry, struct arena *aren
     if (event.kind == EVENT_JOB_CREATED)
         return db_write(registry->db,
                         SQL("INSERT INTO jobs (id, client) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET client = $2",
-                            db_integer(event.job_id), db_bytes(BYTES_OF(event.party.bytes))),
+                            db_integer(event.job_id), db_address(&event.party)),
                         error);
 
     struct rating rating = {
@@ -150,7 +151,7 @@ static enum status take_row(struct registry *registry, struct arena *arena, cons
     struct event_log log = {
         .block = row[0].integer, .topic_count = row[3].bytes.length / sizeof(struct hash), .data = row[4].bytes};
 
-    TRY(db_read_exact(row[2], log.address.bytes, sizeof log.address.bytes, error));
+    TRY(db_read_address(row[2], &log.address, error));
     if (log.topic_count > 0 && row[3].bytes.length <= sizeof log.topics) {
         memcpy(log.topics, row[3].bytes.data, row[3].bytes.length);
 
@@ -166,7 +167,8 @@ enum status registry_watch(struct registry *registry, struct arena *arena, bool 
 {
     struct db_rows rows;
 
-    TRY(follower_step(&registry->follower, arena, out_idle, error));
+    if (registry->follower.contracts.count > 0)
+        TRY(follower_step(&registry->follower, arena, out_idle, error));
     TRY(db_read(registry->db, arena,
                 SQL_PLAIN("SELECT block, place, contract, topics, data FROM inbox ORDER BY block, place LIMIT 64"),
                 &rows, error));

@@ -176,16 +176,25 @@ void stellar_asset_put(struct buffer *out, const struct stellar_asset *asset)
     stellar_key_put(out, asset->issuer);
 }
 
-void stellar_asset_skip(struct xdr *xdr)
+struct stellar_asset stellar_asset_read(struct xdr *xdr)
 {
+    struct buffer again = {.arena = xdr->arena};
+    struct stellar_asset asset = {0};
+    struct bytes start = xdr->rest;
     uint32_t type = xdr_u32(xdr);
 
-    if (type > ALPHANUM12)
-        xdr_fail(xdr, "an asset is of an unknown type");
     if (type == NATIVE)
-        return;
-    (void)xdr_fixed(xdr, type == ALPHANUM4 ? SHORT_CODE_BYTES : ASSET_CODE_BYTES_MAX);
-    (void)stellar_key_read(xdr);
+        return asset;
+
+    struct bytes code = xdr_fixed(xdr, type == ALPHANUM4 ? SHORT_CODE_BYTES : ASSET_CODE_BYTES_MAX);
+    asset.issuer = stellar_key_read(xdr);
+    if (xdr->fault != NULL)
+        return asset;
+    memcpy(asset.code, code.data, code.length);
+    stellar_asset_put(&again, &asset);
+    if (!bytes_equal(buffer_bytes(&again), xdr_since(xdr, start)))
+        xdr_fail(xdr, "an asset is of an unknown type, or its code is padded wrongly");
+    return asset;
 }
 
 struct hash stellar_network_id(const char *passphrase)

@@ -42,7 +42,7 @@ struct stellar_asset {
 /* "native", or CODE:ISSUER. */
 MUST_USE enum status stellar_asset_parse(const char *text, struct stellar_asset *out, struct error *error);
 void stellar_asset_put(struct buffer *out, const struct stellar_asset *asset);
-void stellar_asset_skip(struct xdr *xdr);
+struct stellar_asset stellar_asset_read(struct xdr *xdr);
 
 /* What every signature and contract id on a network is bound to. */
 struct hash stellar_network_id(const char *passphrase);

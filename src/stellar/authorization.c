@@ -23,7 +23,17 @@ struct soroban_call soroban_call_read(struct xdr *xdr)
     return call;
 }
 
-static void put_invocation(struct buffer *out, const struct invocation *invocation)
+bool soroban_call_equal(struct arena *arena, struct soroban_call left, struct soroban_call right)
+{
+    struct buffer first = {.arena = arena};
+    struct buffer second = {.arena = arena};
+
+    soroban_call_put(&first, &left);
+    soroban_call_put(&second, &right);
+    return bytes_equal(buffer_bytes(&first), buffer_bytes(&second));
+}
+
+static void put_invocation(struct buffer *out, const struct call_tree *invocation)
 {
     xdr_put_u32(out, CONTRACT_FUNCTION);
     soroban_call_put(out, &invocation->call);
@@ -32,10 +42,10 @@ static void put_invocation(struct buffer *out, const struct invocation *invocati
         put_invocation(out, &invocation->inner[i]);
 }
 
-static struct invocation read_invocation(struct xdr *xdr)
+static struct call_tree read_invocation(struct xdr *xdr)
 {
     struct buffer inner = {.arena = xdr->arena};
-    struct invocation invocation = {0};
+    struct call_tree invocation = {0};
 
     xdr_expect(xdr, CONTRACT_FUNCTION, "it authorises the creation of a contract");
     invocation.call = soroban_call_read(xdr);
@@ -44,12 +54,12 @@ static struct invocation read_invocation(struct xdr *xdr)
     if (!xdr_enter(xdr))
         return invocation;
     for (; invocation.inner_count < count && xdr->fault == NULL; invocation.inner_count++) {
-        struct invocation one = read_invocation(xdr);
+        struct call_tree one = read_invocation(xdr);
 
         memcpy(buffer_extend(&inner, sizeof one), &one, sizeof one);
     }
     xdr_leave(xdr);
-    invocation.inner = (const struct invocation *)(const void *)inner.data;
+    invocation.inner = (const struct call_tree *)(const void *)inner.data;
     return invocation;
 }
 
@@ -84,7 +94,7 @@ struct authorization authorization_read(struct xdr *xdr)
     return entry;
 }
 
-struct hash authorization_digest(struct arena *arena, struct hash network, const struct authorization *entry)
+struct bytes authorization_preimage(struct arena *arena, struct hash network, const struct authorization *entry)
 {
     struct buffer preimage = {.arena = arena};
 
@@ -97,35 +107,54 @@ struct hash authorization_digest(struct arena *arena, struct hash network, const
     if (entry->credentials == BY_BOUND_ADDRESS)
         stellar_address_put(&preimage, entry->address);
     put_invocation(&preimage, &entry->root);
-    return sha256(buffer_bytes(&preimage));
+    return buffer_bytes(&preimage);
 }
 
-static struct sc_value signature_of(struct arena *arena, struct identity key, struct hash digest)
+enum status authorization_read_preimage(struct arena *arena, struct bytes preimage, struct hash *out_network,
+                                        struct authorization *out, struct error *error)
 {
-    struct identity_signature signature = identity_sign(key, digest);
+    struct xdr xdr = xdr_open(arena, preimage);
+    uint32_t type = xdr_u32(&xdr);
 
-    return sc_bytes(arena, BYTES_OF(signature.bytes));
+    if (type != ENVELOPE_AUTHORIZATION && type != ENVELOPE_AUTHORIZATION_WITH_ADDRESS)
+        xdr_fail(&xdr, "it is the preimage of something else");
+    *out = (struct authorization){.credentials = type == ENVELOPE_AUTHORIZATION ? BY_ADDRESS : BY_BOUND_ADDRESS};
+    *out_network = xdr_hash(&xdr);
+    out->nonce = xdr_u64(&xdr);
+    out->last_ledger = xdr_u32(&xdr);
+    if (out->credentials == BY_BOUND_ADDRESS)
+        out->address = stellar_address_read(&xdr);
+    out->root = read_invocation(&xdr);
+    return xdr_finish(&xdr, "an authorisation's preimage", error);
 }
 
-void authorization_sign(struct arena *arena, struct hash network, struct authorization *entry, struct identity key)
+void authorization_set_signature(struct arena *arena, struct authorization *entry, struct bytes signature)
 {
-    struct sc_value signature = signature_of(arena, key, authorization_digest(arena, network, entry));
-
     entry->signature =
         SC_LIST(arena, SC_VEC,
-                SC_LIST(arena, SC_MAP, sc_symbol(arena, "public_key"), sc_bytes(arena, BYTES_OF(key.id.bytes)),
-                        sc_symbol(arena, "signature"), signature));
+                SC_LIST(arena, SC_MAP, sc_symbol(arena, "public_key"), sc_hash(arena, entry->address.key),
+                        sc_symbol(arena, "signature"), sc_bytes(arena, signature)));
 }
 
-void authorization_sign_line(struct arena *arena, struct hash network, struct authorization *entry,
-                             struct identity orchestrator, struct hash task_id, uint32_t line)
+struct hash authorization_line_digest(struct arena *arena, struct hash digest, struct hash task_id, uint32_t line)
 {
-    struct hash payload = authorization_digest(arena, network, entry);
-    struct sc_value task = sc_bytes(arena, BYTES_OF(task_id.bytes));
-    struct sc_value message =
-        SC_LIST(arena, SC_VEC, sc_bytes(arena, BYTES_OF(payload.bytes)), task, sc_u32(arena, line));
+    return sha256(
+        sc_encode(arena, SC_LIST(arena, SC_VEC, sc_hash(arena, digest), sc_hash(arena, task_id), sc_u32(arena, line))));
+}
 
-    entry->signature = SC_LIST(
-        arena, SC_MAP, sc_symbol(arena, "line"), sc_u32(arena, line), sc_symbol(arena, "signature"),
-        signature_of(arena, orchestrator, sha256(sc_encode(arena, message))), sc_symbol(arena, "task_id"), task);
+void authorization_set_line_signature(struct arena *arena, struct authorization *entry, struct hash task_id,
+                                      uint32_t line, struct bytes signature)
+{
+    entry->signature =
+        SC_LIST(arena, SC_MAP, sc_symbol(arena, "line"), sc_u32(arena, line), sc_symbol(arena, "signature"),
+                sc_bytes(arena, signature), sc_symbol(arena, "task_id"), sc_hash(arena, task_id));
+}
+
+struct hash stellar_message_digest(struct arena *arena, struct bytes message)
+{
+    struct buffer prefixed = {.arena = arena};
+
+    buffer_append(&prefixed, bytes_from_text("Stellar Signed Message:\n"));
+    buffer_append(&prefixed, message);
+    return sha256(buffer_bytes(&prefixed));
 }

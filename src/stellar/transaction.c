@@ -1,6 +1,6 @@
 #include "stellar/transaction.h"
 
-enum { ENVELOPE_TRANSACTION = 2, INVOKE_CONTRACT = 0, NO_MEMO = 0 };
+enum { ENVELOPE_TRANSACTION = 2, ENVELOPE_FEE_BUMP = 5, MUXED_KEY = 0x100, INVOKE_CONTRACT = 0, NO_MEMO = 0 };
 enum { WORD_BYTES = 4, HINT_BYTES = 4, SIGNATURE_BYTES_MAX = 64, SIGNATURES_MAX = 20, ENTRY_BYTES_MIN = 56 };
 enum { KEY_ACCOUNT, KEY_TRUSTLINE, KEY_CONTRACT_DATA = 6, KEY_CONTRACT_CODE };
 
@@ -14,6 +14,9 @@ void stellar_operation_put(struct buffer *out, const struct stellar_operation *o
         xdr_put_u64(out, INT64_MAX);
         break;
     case OPERATION_INVOKE:
+        buffer_append(out, operation->host_function);
+        if (operation->host_function.length > 0)
+            break;
         xdr_put_u32(out, INVOKE_CONTRACT);
         soroban_call_put(out, &operation->call);
         xdr_put_u32(out, (uint32_t)operation->entry_count);
@@ -78,7 +81,7 @@ static void skip_keys(struct xdr *xdr)
         if (type == KEY_ACCOUNT || type == KEY_TRUSTLINE) {
             (void)stellar_key_read(xdr);
             if (type == KEY_TRUSTLINE)
-                stellar_asset_skip(xdr);
+                (void)stellar_asset_read(xdr);
         } else if (type == KEY_CONTRACT_DATA) {
             (void)stellar_address_read(xdr);
             (void)sc_read(xdr);
@@ -117,6 +120,12 @@ static struct stellar_operation read_operation(struct xdr *xdr)
     if (type == OPERATION_RESTORE) {
         xdr_expect(xdr, 0, "its operation has an unknown extension");
         return (struct stellar_operation){.type = OPERATION_RESTORE};
+    }
+    if (type == OPERATION_CHANGE_TRUST) {
+        operation = (struct stellar_operation){.type = OPERATION_CHANGE_TRUST, .trusted = stellar_asset_read(xdr)};
+        if (xdr_natural(xdr) != INT64_MAX)
+            xdr_fail(xdr, "its trustline has a limit");
+        return operation;
     }
     if (type != OPERATION_INVOKE)
         xdr_fail(xdr, "its operation is no call of a contract");
@@ -165,6 +174,30 @@ enum status stellar_envelope_decode(struct arena *arena, struct bytes envelope, 
         (void)xdr_bytes(xdr, SIGNATURE_BYTES_MAX);
     }
     return xdr_finish(xdr, "a transaction", error);
+}
+
+/* A bump ends with an extension and its signatures, so the inner envelope's end is found from the outer's. */
+struct bytes stellar_envelope_unwrap(struct bytes envelope)
+{
+    enum { SIGNATURE_BYTES = HINT_BYTES + WORD_BYTES + SIGNATURE_BYTES_MAX };
+    struct xdr xdr = xdr_open(NULL, envelope);
+
+    xdr_expect(&xdr, ENVELOPE_FEE_BUMP, "it is no fee bump");
+    if (xdr_u32(&xdr) == MUXED_KEY)
+        (void)xdr_u64(&xdr);
+    (void)xdr_hash(&xdr); /* who pays */
+    (void)xdr_u64(&xdr);  /* the fee */
+    for (size_t count = 1; xdr.fault == NULL && count <= SIGNATURES_MAX; count++) {
+        size_t tail_bytes = (size_t)2 * WORD_BYTES + count * SIGNATURE_BYTES;
+
+        if (tail_bytes > xdr.rest.length)
+            break;
+
+        struct xdr tail = xdr_open(NULL, bytes_slice(xdr.rest, xdr.rest.length - tail_bytes, tail_bytes));
+        if (xdr_u64(&tail) == count)
+            return bytes_slice(xdr.rest, 0, xdr.rest.length - tail_bytes);
+    }
+    return envelope;
 }
 
 struct bytes ledger_key_of_account(struct arena *arena, struct hash account)

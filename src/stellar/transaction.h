@@ -13,7 +13,8 @@ struct stellar_operation {
     struct soroban_call call;
     const struct authorization *entries;
     size_t entry_count;
-    struct stellar_asset trusted; /* with no limit; such an operation is written, but never read */
+    struct stellar_asset trusted; /* with no limit */
+    struct bytes host_function;   /* or empty: the XDR of one that is no call, and of its entries. It is never read */
 };
 
 /* SorobanTransactionData, which a simulation works out. */
@@ -45,6 +46,9 @@ struct bytes stellar_envelope_encode(struct arena *arena, struct hash network,
 /* Any signatures are dropped, and not checked. */
 MUST_USE enum status stellar_envelope_decode(struct arena *arena, struct bytes envelope,
                                              struct stellar_transaction *out, struct error *error);
+
+/* What is in a fee bump, or else the envelope itself. */
+struct bytes stellar_envelope_unwrap(struct bytes envelope);
 
 /* The key of an account's entry in the ledger. */
 struct bytes ledger_key_of_account(struct arena *arena, struct hash account);

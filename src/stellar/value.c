@@ -25,7 +25,6 @@ struct sc_value sc_amount(struct arena *arena, struct amount amount)
 {
     struct buffer body = {.arena = arena};
 
-    INVARIANT(amount.units >> 127 == 0);
     xdr_put_u64(&body, (uint64_t)(amount.units >> 64));
     xdr_put_u64(&body, (uint64_t)amount.units);
     return (struct sc_value){.type = SC_I128, .bytes = buffer_bytes(&body)};
@@ -180,4 +179,49 @@ enum status sc_decode(struct arena *arena, struct bytes bytes, struct sc_value *
 
     *out = sc_read(&xdr);
     return xdr_finish(&xdr, "a contract's value", error);
+}
+
+struct sc_value sc_u64(struct arena *arena, uint64_t number)
+{
+    struct buffer out = {.arena = arena};
+
+    xdr_put_u64(&out, number);
+    return (struct sc_value){.type = SC_U64, .bytes = buffer_bytes(&out)};
+}
+
+struct sc_value sc_hash(struct arena *arena, struct hash hash)
+{
+    return sc_bytes(arena, BYTES_OF(hash.bytes));
+}
+
+bool sc_to_number(struct sc_value value, uint64_t *out)
+{
+    struct xdr xdr = xdr_open(NULL, value.bytes);
+
+    *out = value.type == SC_U32 ? xdr_u32(&xdr) : xdr_u64(&xdr);
+    return value.type == SC_U32 || value.type == SC_U64;
+}
+
+bool sc_to_hash(struct sc_value value, struct hash *out)
+{
+    struct xdr xdr = xdr_open(NULL, value.bytes);
+
+    *out = xdr_hash(&xdr);
+    return value.type == SC_BYTES && value.bytes.length == sizeof out->bytes;
+}
+
+struct sc_value sc_member(struct sc_value map, const char *name)
+{
+    for (size_t i = 0; map.type == SC_MAP && i + 1 < map.list.count; i += 2) {
+        if (sc_is_symbol(map.list.items[i], name))
+            return map.list.items[i + 1];
+    }
+    return (struct sc_value){.type = SC_VOID};
+}
+
+bool sc_is_true(struct sc_value value)
+{
+    struct xdr xdr = xdr_open(NULL, value.bytes);
+
+    return value.type == SC_BOOL && xdr_bool(&xdr);
 }

@@ -42,7 +42,9 @@ struct sc_value {
 };
 
 struct sc_value sc_u32(struct arena *arena, uint32_t number);
-/* As an i128, which it must fit. */
+struct sc_value sc_u64(struct arena *arena, uint64_t number);
+struct sc_value sc_hash(struct arena *arena, struct hash hash);
+/* As an i128. One that is too large comes out negative, which no token takes. */
 struct sc_value sc_amount(struct arena *arena, struct amount amount);
 struct sc_value sc_address(struct arena *arena, struct stellar_address address);
 /* These copy. A map's keys must be in rising order, which for symbols is that of their bytes. */
@@ -56,6 +58,11 @@ struct sc_value sc_list(struct arena *arena, enum sc_type type, const struct sc_
 /* False for another type, and for an amount that is negative. */
 MUST_USE bool sc_to_amount(struct sc_value value, struct amount *out);
 MUST_USE bool sc_to_address(struct sc_value value, struct stellar_address *out);
+MUST_USE bool sc_to_number(struct sc_value value, uint64_t *out); /* of a u32 or a u64 */
+MUST_USE bool sc_to_hash(struct sc_value value, struct hash *out);
+/* Of a struct, which is a map from symbols. One that it does not have is a void. */
+struct sc_value sc_member(struct sc_value map, const char *name);
+bool sc_is_true(struct sc_value value);
 bool sc_is_symbol(struct sc_value value, const char *name);
 
 void sc_put(struct buffer *out, struct sc_value value);

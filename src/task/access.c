@@ -40,6 +40,9 @@ enum status access_check_signature(struct rpc chain, struct arena *arena, const 
 
     if (typed_check_signer(arena, typed, signature, user, &refusal) == OK)
         return OK;
+    /* ERC-1271 has no counterpart that a node could ask on Stellar. */
+    if (network->family == FAMILY_STELLAR)
+        return (*error = refusal).status;
     TRY(eip712_hash(field_root(arena, typed, ""), &hashed, error));
     TRY(contract_accepts(chain, arena, network->vault, user, hashed.digest, signature, &is_accepted, error));
     return is_accepted ? OK : (*error = refusal).status;
@@ -55,7 +58,7 @@ static enum status check_token(struct rpc chain, struct arena *arena, const stru
 
     if (second == NULL)
         return FAIL(error, ERR_INPUT, "BAD_TOKEN", "the bearer token must be ADDRESS.DEADLINE.SIGNATURE");
-    TRY(address_parse(text_format(arena, "%.*s", (int)(first - token), token), out_user, error));
+    TRY(address_parse_on(network->family, text_format(arena, "%.*s", (int)(first - token), token), out_user, error));
     TRY(text_to_integer(text_format(arena, "%.*s", (int)(second - first - 1), first + 1), 0, INT64_MAX, &deadline_s,
                         error));
     TRY(hex_decode(arena, second + 1, &signature, error));

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "codec/hex.h"
 #include "codec/json.h"
 #include "crypto/hmac.h"
@@ -165,7 +166,7 @@ enum status task_place(struct task_client *client, struct arena *arena, const st
         *out_faults = json_object_get(reply, "faults");
     TRY(status);
     TRY(take_view(client, arena, reply, NULL, out, error));
-    TRY(eth_now(client->market->chain, arena, &now_s, error));
+    TRY(chain_now(client->market->chain, arena, &now_s, error));
     return order_check_plan(arena, token, order, &out->plan, now_s > clock_now_s() ? now_s : clock_now_s(), error);
 }
 
@@ -187,10 +188,13 @@ enum status task_approve(struct task_client *client, struct arena *arena, struct
         return FAIL(error, ERR_CONFLICT, "WRONG_TASK_STATUS", "the task is %s, so it cannot be approved",
                     TASK_STATUS_NAMES[task->chain.status != VAULT_NONE ? TASK_CANCELLED : task->status]);
     TRY(funds_check(market, arena, terms.user, terms.orchestrator, plan_cost(&task->plan), error));
+    TRY(vault_plan_ready(market->chain, arena, &terms, error));
     TRY(wallet_client_sign(market->wallet, arena, market->account, vault_plan_typed(arena, market->network, &terms),
                            &signature, error));
-    return ask_about(client, arena, task->plan.task_id, "/approve",
-                     json_make(arena, "{ss}", "signature", hex_encode(arena, signature)), task, error);
+    return ask_about(
+        client, arena, task->plan.task_id, "/approve",
+        json_make(arena, "{ss}", "signature", hex_encode(arena, vault_approval_join(arena, &terms, signature))), task,
+        error);
 }
 
 enum status task_reject(struct task_client *client, struct arena *arena, struct hash id, struct held_task *out,
@@ -208,11 +212,12 @@ static enum status revoke(struct task_client *client, struct arena *arena, struc
     int64_t now_s;
 
     TRY(task_fetch(client, arena, id, &task, error));
-    TRY(eth_now(market->chain, arena, &now_s, error));
+    TRY(chain_now(market->chain, arena, &now_s, error));
     if (now_s > task.plan.approve_by_s)
         return OK;
-    return market_transact(market, arena, vault_task_call(arena, market->network, VAULT_REVOKE_PLAN, task.plan.hash),
-                           &receipt, error);
+
+    struct vault_request request = {.signature = VAULT_REVOKE_PLAN, .user = market->account, .id = task.plan.hash};
+    return market_transact(market, arena, vault_call(arena, market->network, request), &receipt, error);
 }
 
 /* The orchestrator may create or end the task meanwhile, so each call's failure is judged by what the vault then has.

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "chain/chain.h"
 #include "codec/json.h"
 #include "codec/times.h"
 #include "task/access.h"
@@ -61,7 +62,7 @@ static enum status make_plan(struct orchestrator *orchestrator, struct arena *ar
 
     TRY(make_draft(orchestrator, arena, order, faults, &draft, &hires, error));
     TRY(faults_check(faults, error));
-    TRY(eth_now(orchestrator->market.chain, arena, &now_s, error));
+    TRY(chain_now(orchestrator->market.chain, arena, &now_s, error));
 
     struct plan plan = {.task = draft.task,
                         .user = user,
@@ -135,17 +136,18 @@ static enum status too_late(const struct task *task, const char *verb, struct er
 }
 
 enum status orchestrator_approve(struct orchestrator *orchestrator, struct arena *arena, struct task *task,
-                                 struct bytes signature, struct error *error)
+                                 struct bytes approval, struct error *error)
 {
     const struct network *network = orchestrator->network;
     struct vault_plan terms = plan_for_vault(arena, &task->plan);
+    struct bytes signature = vault_approval_split(&terms, approval);
 
     if (task->status == TASK_AWAITING_APPROVAL) {
         TRY(orchestrator_join(orchestrator, error));
         TRY(access_check_signature(orchestrator->market.chain, arena, network, vault_plan_typed(arena, network, &terms),
                                    signature, terms.user, error));
         TRY(check_account(orchestrator, arena, terms.user, plan_cost(&task->plan), error));
-        TRY(tasks_approve(orchestrator->db, task->number, signature, error));
+        TRY(tasks_approve(orchestrator->db, task->number, approval, error));
         TRY(orchestrator_load(orchestrator, arena, task->number, task, error));
     }
     return task->signature.length > 0 ? OK : too_late(task, "approved", error);

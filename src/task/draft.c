@@ -127,7 +127,7 @@ static enum status read_span(struct field field, int64_t least_s, int64_t most_s
 
 static enum status read_agent(struct field field, struct address *out, struct error *error)
 {
-    TRY(field_address(field, out, error));
+    TRY(field_address_on(FAMILY_ANY, field, out, error));
     return address_is_zero(*out) ? FAIL_FIELD(field, error, "is the zero address") : OK;
 }
 

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/stop.h"
+#include "chain/chain.h"
 #include "chain/channel.h"
 #include "task/funds.h"
 
@@ -158,7 +159,7 @@ static enum status close_in_vault(struct run *run, struct error *error)
     struct error failure;
     int64_t now_s;
 
-    TRY(eth_now(market->chain, run->arena, &now_s, error));
+    TRY(chain_now(market->chain, run->arena, &now_s, error));
 
     const char *signature = now_s >= run->chain.stale_s ? VAULT_FORCE_COMPLETE : VAULT_COMPLETE_TASK;
     enum status status =
@@ -178,7 +179,7 @@ static enum status check_confirmed(const struct run *run, bool *out_is_done, str
     struct vault_task confirmed;
     struct block head;
 
-    TRY(eth_block(market->chain, run->arena, BLOCK_LATEST, &head, error));
+    TRY(chain_head(market->chain, run->arena, &head, error));
 
     int64_t block = head.number - market->network->confirmations;
     *out_is_done &= block >= market->network->start_block;

@@ -13,7 +13,7 @@ enum { CONTENT_TYPE_BYTES_MAX = 128 };
 
 static const unsigned PROTOCOLS_OF_KIND[] = {
     [LINE_DIRECT] = 0,
-    [LINE_X402] = PROTOCOLS_X402,
+
     [LINE_SESSION] = PROTOCOL_BIT(PROTOCOL_MPP_SESSION),
     [LINE_RELAY] = PROTOCOLS_X402 | PROTOCOL_BIT(PROTOCOL_MPP_CHARGE),
 };
@@ -109,7 +109,8 @@ static enum status make_wish(struct errand *errand, struct wish *out, struct err
     }
     TRY(wish_read(arena, line->method, url, field_root(arena, headers, ""), body, out, error));
     out->max = line->price;
-    out->protocols = PROTOCOLS_OF_KIND[line->kind];
+    out->protocols = line->kind == LINE_X402 ? protocols_of_vault(errand->run->orchestrator->network->family)
+                                             : PROTOCOLS_OF_KIND[line->kind];
     out->request_id = request_id;
     out->timeout_s = out->patience_s = step->timeout_s;
     out->bargain = bargain;

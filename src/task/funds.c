@@ -1,5 +1,6 @@
 #include "task/funds.h"
 
+#include "chain/chain.h"
 #include "chain/channel.h"
 #include "chain/token.h"
 #include "codec/json.h"
@@ -65,6 +66,9 @@ enum status funds_allow(const struct market *market, struct arena *arena, struct
     struct receipt receipt;
     bool is_enough;
 
+    /* On Stellar the call's own authorisation covers the transfer. */
+    if (network->family == FAMILY_STELLAR)
+        return OK;
     TRY(token_check_allowance(market->chain, arena, &network->token, market->account, network->vault, amount,
                               &is_enough, error));
     return is_enough
@@ -73,14 +77,13 @@ enum status funds_allow(const struct market *market, struct arena *arena, struct
                                  &receipt, error);
 }
 
-static enum status act(const struct market *market, struct arena *arena, const char *signature,
-                       struct abi_value argument, json_t **out, struct error *error)
+static enum status act(const struct market *market, struct arena *arena, struct vault_request request, json_t **out,
+                       struct error *error)
 {
     struct receipt receipt;
 
-    TRY(market_transact(market, arena,
-                        eth_function(arena, market->network->vault, signature, ABI_TUPLE(arena, argument)), &receipt,
-                        error));
+    request.user = market->account;
+    TRY(market_transact(market, arena, vault_call(arena, market->network, request), &receipt, error));
     TRY(funds_describe(market->chain, arena, market->network, market->account, out, error));
     json_put(*out, "transaction", json_make(arena, "s", hash_format(receipt.transaction).text));
     return OK;
@@ -99,7 +102,7 @@ enum status funds_deposit(const struct market *market, struct arena *arena, stru
     TRY(check_amount(market, amount, error));
     TRY(market_check_funds(market, arena, amount, "this deposit", error));
     TRY(funds_allow(market, arena, amount, error));
-    return act(market, arena, VAULT_DEPOSIT, abi_amount(amount), out, error);
+    return act(market, arena, (struct vault_request){.signature = VAULT_DEPOSIT, .amount = amount}, out, error);
 }
 
 enum status funds_withdraw(const struct market *market, struct arena *arena, struct amount amount, json_t **out,
@@ -117,14 +120,16 @@ enum status funds_withdraw(const struct market *market, struct arena *arena, str
             amount_is_zero(account.locked) ? "" : "what is locked comes back when its task ends or is cancelled",
             "only %s is available in the vault, and %s is locked", amount_describe(free_amount, token).text,
             amount_describe(account.locked, token).text);
-    return act(market, arena, VAULT_WITHDRAW, abi_amount(amount), out, error);
+    return act(market, arena, (struct vault_request){.signature = VAULT_WITHDRAW, .amount = amount}, out, error);
 }
 
 enum status funds_register(const struct market *market, struct arena *arena, struct address orchestrator, json_t **out,
                            struct error *error)
 {
     TRY(network_require(market->network, "vault", error));
-    return act(market, arena, VAULT_REGISTER_ORCHESTRATOR, abi_address(orchestrator), out, error);
+    return act(market, arena,
+               (struct vault_request){.signature = VAULT_REGISTER_ORCHESTRATOR, .orchestrator = orchestrator}, out,
+               error);
 }
 
 enum status funds_reclaim_due(const struct market *market, struct arena *arena, struct hash channel, int64_t *out_s,
@@ -139,7 +144,7 @@ enum status funds_reclaim_due(const struct market *market, struct arena *arena, 
     if (state.is_final || state.close_requested_s == 0)
         return OK;
     TRY(channel_read_grace(market->chain, arena, market->network, &grace_s, error));
-    TRY(eth_now(market->chain, arena, &now_s, error));
+    TRY(chain_now(market->chain, arena, &now_s, error));
     if (now_s <= state.close_requested_s + grace_s)
         *out_s = state.close_requested_s + grace_s + 1;
     return OK;
@@ -214,7 +219,7 @@ enum status funds_recover(const struct market *market, struct arena *arena, stru
 
     TRY(network_require(network, "vault", error));
     TRY(vault_read_unsettled(market->chain, arena, network, user, &ids, &count, error));
-    TRY(eth_now(market->chain, arena, &now_s, error));
+    TRY(chain_now(market->chain, arena, &now_s, error));
     for (size_t i = 0; i < count; i++) {
         struct rescue rescue = {.market = market, .arena = arena, .id = ids[i], .transactions = json_make(arena, "[]")};
 

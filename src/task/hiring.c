@@ -55,7 +55,7 @@ static const char *choose_route(const struct network *network, const struct mani
     *out = LINE_RELAY;
     if (is_relayed)
         return takes_transfers ? NULL : "takes no payment that can be relayed";
-    if (takes_transfers && (agent->protocols & PROTOCOLS_X402) != 0)
+    if (takes_transfers && (agent->protocols & protocols_of_vault(network->family)) != 0)
         *out = LINE_X402;
     else if ((agent->protocols & PROTOCOL_BIT(PROTOCOL_MPP_SESSION)) != 0 && !network_lacks(network, "channel"))
         *out = LINE_SESSION;

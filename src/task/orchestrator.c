@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "codec/json.h"
 #include "task/run.h"
 
@@ -159,7 +160,7 @@ static void stand_aside_if_cut_off(struct orchestrator *orchestrator, struct are
 
     if (orchestrator_join(orchestrator, &error) != OK ||
         wallet_client_outlook(orchestrator->market.wallet, arena, &outlook, &error) != OK ||
-        eth_block(orchestrator->market.chain, arena, BLOCK_LATEST, &head, &error) != OK)
+        chain_head(orchestrator->market.chain, arena, &head, &error) != OK)
         db_lock_stand_aside(orchestrator->lead);
 }
 

@@ -48,7 +48,7 @@ MUST_USE enum status orchestrator_place(struct orchestrator *orchestrator, struc
                                         struct error *error);
 /* Each of these three may be repeated, and reloads the task. One that comes too late is WRONG_TASK_STATUS. */
 MUST_USE enum status orchestrator_approve(struct orchestrator *orchestrator, struct arena *arena, struct task *task,
-                                          struct bytes signature, struct error *error);
+                                          struct bytes approval, struct error *error);
 MUST_USE enum status orchestrator_reject(struct orchestrator *orchestrator, struct arena *arena, struct task *task,
                                          struct error *error);
 MUST_USE enum status orchestrator_cancel(struct orchestrator *orchestrator, struct arena *arena, struct task *task,

@@ -11,7 +11,7 @@ static enum status read_trusted(struct field list, struct addresses *out, struct
 {
     if (!field_present(list))
         return OK;
-    TRY(field_addresses(list, TRUSTED_MAX, out, error));
+    TRY(field_addresses_on(FAMILY_ANY, list, TRUSTED_MAX, out, error));
     return out->count > 0 ? OK : FAIL_FIELD(list, error, "is empty; leave it out to trust anyone");
 }
 

@@ -94,7 +94,7 @@ static enum status read_line(struct field field, struct asset token, struct plan
 {
     size_t kind;
 
-    TRY(field_address(field_get(field, "agent"), &out->agent, error));
+    TRY(field_address_on(FAMILY_ANY, field_get(field, "agent"), &out->agent, error));
     TRY(field_text(field_get(field, "name"), &out->name, error));
     TRY(field_text(field_get(field, "endpoint"), &out->endpoint, error));
     TRY(field_text(field_get(field, "method"), &out->method, error));
@@ -158,8 +158,8 @@ enum status plan_read(struct arena *arena, struct asset token, const char *docum
 
     struct field root = field_root(arena, json, "document");
     TRY(field_text(field_get(root, "task"), &out->task, error));
-    TRY(field_address(field_get(root, "user"), &out->user, error));
-    TRY(field_address(field_get(root, "orchestrator"), &out->orchestrator, error));
+    TRY(field_address_on(FAMILY_ANY, field_get(root, "user"), &out->user, error));
+    TRY(field_address_on(FAMILY_ANY, field_get(root, "orchestrator"), &out->orchestrator, error));
     TRY(field_amount(field_get(root, "budget"), token, &out->budget, error));
     TRY(field_hash(field_get(root, "salt"), &out->salt, error));
     TRY(field_text(field_get(root, "approve_by"), &approve_by, error));

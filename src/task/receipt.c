@@ -1,6 +1,7 @@
 /* A task's receipt, which is made from the chain's logs alone. */
 #include "task/run.h"
 
+#include "chain/chain.h"
 #include "chain/channel.h"
 #include "chain/logs.h"
 #include "chain/token.h"
@@ -67,8 +68,8 @@ static enum status add_vault_entries(const struct run *run, json_t *list, struct
 {
     struct event_logs logs;
 
-    TRY(find_logs(run, run->orchestrator->network->vault,
-                  json_make(run->arena, "[n s]", hash_format(run->task.plan.task_id).text), &logs, error));
+    TRY(vault_find_logs(run->orchestrator->market.chain, run->arena, run->orchestrator->network, run->task.plan.task_id,
+                        run->task.first_block, &logs, error));
     for (size_t i = 0; i < logs.count; i++) {
         struct vault_event event;
 
@@ -85,7 +86,8 @@ static enum status add_vault_entries(const struct run *run, json_t *list, struct
     return OK;
 }
 
-static enum status find_relayed(const struct run *run, size_t line, struct event_logs *out, struct error *error)
+/* As the buyer recorded it. */
+static enum status find_purchase(const struct run *run, size_t line, struct event_logs *out, struct error *error)
 {
     const struct orchestrator *orchestrator = run->orchestrator;
     struct receipt receipt;
@@ -98,9 +100,11 @@ static enum status find_relayed(const struct run *run, size_t line, struct event
     if (fate != FATE_PAID)
         return OK;
 
-    enum status status = eth_receipt(orchestrator->market.chain, run->arena, transaction, &receipt, error);
-    if (status == OK)
-        *out = receipt.logs;
+    enum status status = chain_receipt(orchestrator->market.chain, run->arena, transaction, &receipt, error);
+    if (status == OK) {
+        *out = (struct event_logs){ARENA_NEW(run->arena, struct event_log, 1), 1};
+        *out->items = (struct event_log){.transaction = transaction, .block = receipt.block};
+    }
     return status == ERR_NOT_FOUND ? OK : status;
 }
 
@@ -113,6 +117,9 @@ static enum status find_payment(const struct run *run, size_t line, struct event
 
     switch (plan->lines[line].kind) {
     case LINE_X402:
+        /* Stellar's token logs no nonce. */
+        if (network->family == FAMILY_STELLAR)
+            return find_purchase(run, line, out, error);
         return find_logs(run, network->token.address,
                          json_make(arena, "[O s s]", topic_of(arena, TOKEN_AUTHORIZATION_USED),
                                    hash_format(abi_to_hash(abi_address(network->vault))).text,
@@ -125,7 +132,7 @@ static enum status find_payment(const struct run *run, size_t line, struct event
                                                                 plan->lines[line].agent, plan->orchestrator))
                                        .text),
                          out, error);
-    case LINE_RELAY: return find_relayed(run, line, out, error);
+    case LINE_RELAY: return find_purchase(run, line, out, error);
     case LINE_DIRECT: break;
     }
     *out = (struct event_logs){0};

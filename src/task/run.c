@@ -1,6 +1,7 @@
 #include "task/run.h"
 
 #include "base/text.h"
+#include "chain/chain.h"
 
 /* Deeper than a reorganisation that could move the transaction to an earlier block. */
 enum { REORGANISED_BLOCKS_MAX = 64 };
@@ -32,7 +33,7 @@ static enum status begin_locking(struct run *run, struct error *error)
     const struct orchestrator *orchestrator = run->orchestrator;
     struct block head;
 
-    TRY(eth_block(orchestrator->market.chain, run->arena, BLOCK_LATEST, &head, error));
+    TRY(chain_head(orchestrator->market.chain, run->arena, &head, error));
     return tasks_begin_locking(orchestrator->db, run->task.number,
                                head.number > REORGANISED_BLOCKS_MAX ? head.number - REORGANISED_BLOCKS_MAX : 0, error);
 }
@@ -42,16 +43,16 @@ static enum status lock_funds(struct run *run, struct error *error)
 {
     struct market market = run->orchestrator->market;
     struct vault_plan terms = plan_for_vault(run->arena, &run->task.plan);
+    struct vault_request request = {.signature = VAULT_CREATE_TASK, .plan = &terms, .approval = run->task.signature};
     struct receipt receipt;
     struct error failure;
     int64_t now_s;
 
     market.wallet.request_id = text_format(run->arena, "%s:lock", hash_format(run->task.plan.task_id).text);
-    TRY(eth_now(market.chain, run->arena, &now_s, error));
+    TRY(chain_now(market.chain, run->arena, &now_s, error));
 
     enum status status =
-        market_transact(&market, run->arena, vault_create_call(run->arena, market.network, &terms, run->task.signature),
-                        &receipt, &failure);
+        market_transact(&market, run->arena, vault_call(run->arena, market.network, request), &receipt, &failure);
     TRY(run_reload(run, error));
     if (run->chain.status != VAULT_NONE)
         return OK;

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/stop.h"
+#include "chain/chain.h"
 
 enum { TICK_MS = 20, FIRST_PAUSE_MS = 250, LAST_PAUSE_MS = 15000 };
 
@@ -83,7 +84,7 @@ static enum status look(struct crew *crew, struct arena *arena, bool has_changed
     int64_t now_s;
 
     TRY(run_reload(&run, error));
-    TRY(eth_now(crew->orchestrator->market.chain, arena, &now_s, error));
+    TRY(chain_now(crew->orchestrator->market.chain, arena, &now_s, error));
     if (run.chain.status == VAULT_NONE)
         return FAIL(error, ERR_REMOTE, "REORGANISED", "the chain no longer has the task");
     *out_is_over = run.task.is_cancelled || run.chain.status != VAULT_OPEN || now_s >= run.chain.stale_s;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "codec/json.h"
+#include "db/column.h"
 
 /* The statements write the statuses as numbers. */
 _Static_assert(TASK_AWAITING_APPROVAL == 0 && TASK_APPROVED == 1 && TASK_RUNNING == 2, "the open statuses");
@@ -67,8 +68,8 @@ enum status tasks_find_request(struct db *db, struct arena *arena, struct addres
 
     *out = (struct hash){{0}};
     TRY(db_read(db, arena,
-                SQL("SELECT id, request_hash FROM tasks WHERE owner = $1 AND request_id = $2",
-                    db_bytes(BYTES_OF(user.bytes)), db_text(mark.id)),
+                SQL("SELECT id, request_hash FROM tasks WHERE owner = $1 AND request_id = $2", db_address(&user),
+                    db_text(mark.id)),
                 &rows, error));
     if (rows.count == 0)
         return OK;
@@ -82,9 +83,8 @@ enum status tasks_check_room(struct db *db, struct arena *arena, struct address 
 {
     struct db_rows rows;
 
-    TRY(db_read(db, arena,
-                SQL("SELECT COUNT(*) FROM tasks WHERE owner = $1 AND status <= 2", db_bytes(BYTES_OF(user.bytes))),
-                &rows, error));
+    TRY(db_read(db, arena, SQL("SELECT COUNT(*) FROM tasks WHERE owner = $1 AND status <= 2", db_address(&user)), &rows,
+                error));
     if (rows.at[0][0].integer >= OPEN_TASKS_PER_USER_MAX)
         return FAIL_HINT(
             error, ERR_CONFLICT, "TOO_MANY_TASKS", "reject a plan that you do not want, or wait for a task",
@@ -98,7 +98,7 @@ enum status tasks_add(struct db *db, struct arena *arena, const struct plan *pla
     return db_write(db,
                     SQL("INSERT INTO tasks (id, owner, request_id, request_hash, created_s, due_s, scores, document)"
                         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-                        db_bytes(BYTES_OF(plan->task_id.bytes)), db_bytes(BYTES_OF(plan->user.bytes)), db_text(mark.id),
+                        db_bytes(BYTES_OF(plan->task_id.bytes)), db_address(&plan->user), db_text(mark.id),
                         db_bytes(BYTES_OF(mark.hash.bytes)), db_integer(clock_now_s()),
                         db_integer(plan->approve_by_s + 1), json_value(arena, scores), db_text(plan->document)),
                     error);
@@ -109,10 +109,10 @@ enum status tasks_find(struct db *db, struct arena *arena, struct address user, 
 {
     struct db_rows rows;
 
-    TRY(db_read(db, arena,
-                SQL("SELECT number FROM tasks WHERE id = $1 AND owner = $2", db_bytes(BYTES_OF(id.bytes)),
-                    db_bytes(BYTES_OF(user.bytes))),
-                &rows, error));
+    TRY(db_read(
+        db, arena,
+        SQL("SELECT number FROM tasks WHERE id = $1 AND owner = $2", db_bytes(BYTES_OF(id.bytes)), db_address(&user)),
+        &rows, error));
     if (rows.count == 0)
         return FAIL_HINT(error, ERR_NOT_FOUND, "TASK_NOT_FOUND", "`tallyrod task list` shows your tasks",
                          "%s has no task %s on this node", address_format(user).text, hash_format(id).text);
@@ -212,7 +212,7 @@ enum status tasks_list(struct db *db, struct arena *arena, struct address user, 
 {
     return db_read(db, arena,
                    SQL("SELECT number FROM tasks WHERE owner = $1 AND number < $2 ORDER BY number DESC LIMIT $3",
-                       db_bytes(BYTES_OF(user.bytes)), db_integer(before), db_integer(limit)),
+                       db_address(&user), db_integer(before), db_integer(limit)),
                    out, error);
 }
 

@@ -4,6 +4,7 @@
 #include "chain/vault_event.h"
 #include "codec/json.h"
 #include "codec/times.h"
+#include "db/column.h"
 #include "market/flows.h"
 
 static const char *const MIGRATIONS[] = {
@@ -52,7 +53,7 @@ static enum status add_entry(struct db_transaction *transaction, const struct ev
     return db_run(transaction,
                   SQL("INSERT INTO entries (owner, block, kind, amount, transaction_hash, task, payee, line, time_s)"
                       " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-                      db_bytes(BYTES_OF(event->user.bytes)), db_integer(log->block), db_text(KINDS[event->kind].name),
+                      db_address(&event->user), db_integer(log->block), db_text(KINDS[event->kind].name),
                       db_text(amount_format_units(event->amount).text), db_text(hash_format(log->transaction).text),
                       db_text(hash_is_zero(event->task_id) ? NULL : task.text),
                       db_text(address_is_zero(event->payee) ? NULL : payee.text), db_integer(event->line),
@@ -71,11 +72,10 @@ static enum status add_flow(struct db_transaction *transaction, struct arena *ar
         TRY(db_query(transaction, arena,
                      SQL("SELECT payee FROM entries WHERE owner = $1 AND task = $2 AND line = $3 AND payee IS NOT NULL"
                          " ORDER BY number DESC LIMIT 1",
-                         db_bytes(BYTES_OF(event->user.bytes)), db_text(hash_format(event->task_id).text),
-                         db_integer(event->line)),
+                         db_address(&event->user), db_text(hash_format(event->task_id).text), db_integer(event->line)),
                      &rows, error));
     if (rows.count > 0)
-        TRY(address_parse(rows.at[0][0].text, &flow.payee, error));
+        TRY(address_parse_on(FAMILY_ANY, rows.at[0][0].text, &flow.payee, error));
     return flows_add(transaction, flow, error);
 }
 
@@ -134,7 +134,7 @@ enum status vault_ledger_read(struct db *db, struct arena *arena, struct asset t
     TRY(db_read(db, arena,
                 SQL("SELECT number, kind, amount, task, payee, line, transaction_hash, block FROM entries"
                     " WHERE owner = $1 AND number < $2 ORDER BY number DESC LIMIT $3",
-                    db_bytes(BYTES_OF(user.bytes)), db_integer(before), db_integer(limit + 1)),
+                    db_address(&user), db_integer(before), db_integer(limit + 1)),
                 &rows, error));
     for (size_t i = 0; i < rows.count && i < (size_t)limit; i++) {
         const struct db_value *row = rows.at[i];
@@ -180,7 +180,7 @@ enum status vault_ledger_read_recent(struct db *db, struct arena *arena, struct 
         struct address owner;
 
         TRY(amount_parse_units(row[1].text, &amount, error));
-        TRY(db_read_exact(row[4], owner.bytes, sizeof owner.bytes, error));
+        TRY(db_read_address(row[4], &owner, error));
         json_push(list, json_make(arena, "{ss sn ss sI ss ss ss ss* ss*}", "event", event_of(row[0].text), "job_id",
                                   "address", address_format(owner).text, "block", (json_int_t)row[6].integer,
                                   "transaction", row[5].text, "time", time_format(row[7].integer).text, "amount",

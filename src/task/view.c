@@ -90,7 +90,7 @@ enum status view_whole(struct db *db, struct arena *arena, const struct network 
 
     *out = view_progress(arena, network->token.asset, task);
     json_put(*out, "document", json_make(arena, "s", plan->document));
-    if (task->status == TASK_AWAITING_APPROVAL)
+    if (task->status == TASK_AWAITING_APPROVAL && network->family == FAMILY_EVM)
         json_put(*out, "typed_data", vault_plan_typed(arena, network, &terms));
     for (size_t i = plan->step_count; i-- > 0;) {
         size_t line = progress_line(&plan->steps[i], task->attempts);

@@ -133,6 +133,15 @@ static enum status find_challenge_window(struct wallet *wallet, struct arena *ar
     return OK;
 }
 
+static enum status find_time(const struct wallet *wallet, struct arena *arena, struct intent *intent,
+                             struct error *error)
+{
+    struct block head;
+
+    TRY(chain_head(wallet->chain, arena, &head, error));
+    return intent_date(intent, head.number, clock_now_s(), error);
+}
+
 /* If the chain cannot be read, a denial that needs nothing of it is the better answer. */
 enum status admission_complete(struct admission *admission, struct arena *arena, struct error *error)
 {
@@ -148,6 +157,8 @@ enum status admission_complete(struct admission *admission, struct arena *arena,
 
     if (status == OK)
         status = find_challenge_window(wallet, arena, intent, error);
+    if (status == OK && text_equal(admission->ask->method, "stellar_signAuthEntry"))
+        status = find_time(wallet, arena, intent, error);
     if (status == OK || grant->is_owner)
         return status;
     known.pays_provider = false;

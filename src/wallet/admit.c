@@ -7,6 +7,7 @@
 #include "codec/json.h"
 #include "db/column.h"
 #include "wallet/deposits.h"
+#include "wallet/on_stellar.h"
 
 /* The key in memory that signs this request, or NULL: the account's own, or that of one of its channels. */
 static enum status find_key(const struct admission *admission, struct arena *arena, const struct account *account,
@@ -126,6 +127,8 @@ enum status admit(struct wallet *wallet, struct arena *arena, struct grant *gran
 
     TRY(wallet_find_account(wallet, grant, &account, error));
     TRY(admission_complete(&admission, arena, error));
+    if (wallet->chain.family == FAMILY_STELLAR)
+        return stellar_admit(&admission, arena, account, out_result, error);
     if (!ask->is_transaction)
         return sign(&admission, arena, account, out_result, error);
 

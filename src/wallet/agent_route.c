@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "chain/soroban_sender.h"
 #include "codec/json.h"
 #include "wallet/admit.h"
 #include "wallet/grant_json.h"
@@ -188,6 +189,15 @@ static enum status look_up(struct call *call, struct error *error)
     return OK;
 }
 
+static enum status look_up_on_stellar(struct call *call, struct error *error)
+{
+    struct hash hash;
+
+    TRY(chain_read_hash(field_get(call->parameters, "hash"), &hash, error));
+    TRY(soroban_check_alive(call->wallet->ledger.db, call->arena, hash, error));
+    return pass_to_chain(call, error);
+}
+
 static const struct method {
     const char *name;
     enum status (*answer)(struct call *call, struct error *error);
@@ -215,24 +225,40 @@ static const struct method {
     {"eth_getStorageAt", pass_to_chain, false},
     {"eth_getTransactionCount", pass_to_chain, false},
     {"eth_maxPriorityFeePerGas", pass_to_chain, false},
+    {"getTransaction", look_up_on_stellar, true},
+    {"getEvents", pass_to_chain, false},
+    {"getFeeStats", pass_to_chain, false},
+    {"getLatestLedger", pass_to_chain, false},
+    {"getLedgerEntries", pass_to_chain, false},
+    {"getNetwork", pass_to_chain, false},
+    {"simulateTransaction", pass_to_chain, false},
 };
+
+/* The wallet's own methods, and the two that give the account, are the same on every chain. */
+static bool is_offered(const struct method *method, enum family family)
+{
+    if (method->answer == accounts || text_starts_with(method->name, "tallyrod_"))
+        return true;
+    return text_starts_with(method->name, "eth_") == (family == FAMILY_EVM);
+}
 
 static enum status dispatch(struct call *call, struct field request, struct error *error)
 {
     int64_t chain_id = call->wallet->ledger.network->chain_id;
+    enum family family = call->wallet->chain.family;
 
     TRY(field_object(request, NULL, error));
     TRY(field_text(field_get(request, "method"), &call->method, error));
     call->parameters = field_get(request, "params");
     /* Answered even when the Pact is over, because a client that cannot learn its chain never shows why. */
-    if (text_equal(call->method, "eth_chainId"))
+    if (family == FAMILY_EVM && text_equal(call->method, "eth_chainId"))
         return answer_text(call, eth_quantity(chain_id).text);
-    if (text_equal(call->method, "net_version"))
+    if (family == FAMILY_EVM && text_equal(call->method, "net_version"))
         return answer_text(call, text_format(call->arena, "%" PRId64, chain_id));
-    if (ask_knows_method(call->method))
+    if (ask_knows_method(family, call->method))
         return sign_or_send(call, error);
     for (size_t i = 0; i < COUNT_OF(METHODS); i++) {
-        if (!text_equal(call->method, METHODS[i].name))
+        if (!text_equal(call->method, METHODS[i].name) || !is_offered(&METHODS[i], family))
             continue;
         if (!METHODS[i].outlasts_pact)
             TRY(judge_alive(call->grant, clock_now_s(), error));

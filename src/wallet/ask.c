@@ -1,4 +1,4 @@
-#include "wallet/ask.h"
+#include "wallet/ask_parts.h"
 
 #include <inttypes.h>
 
@@ -7,11 +7,11 @@
 #include "crypto/keccak.h"
 #include "evm/message.h"
 
-static enum status check_account(const struct grant *grant, struct field field, struct error *error)
+enum status ask_check_account(const struct grant *grant, struct field field, struct error *error)
 {
     struct address address;
 
-    TRY(field_address(field, &address, error));
+    TRY(field_address_on(address_family(grant->account), field, &address, error));
     if (!address_equal(address, grant->account))
         return FAIL_HINT(error, ERR_DENIED, "WRONG_ACCOUNT", "eth_accounts gives the Pact's account",
                          "Pact \"%s\" is for %s, not %s", grant->pact.name, address_format(grant->account).text,
@@ -35,7 +35,7 @@ static enum status check_envelope(const struct network *network, const struct gr
                           "gasPrice", "maxFeePerGas", "maxPriorityFeePerGas", "accessList"),
                      error));
     if (field_present(field_get(transaction, "from")))
-        TRY(check_account(grant, field_get(transaction, "from"), error));
+        TRY(ask_check_account(grant, field_get(transaction, "from"), error));
     /* Ignoring it would turn a replacement into a second payment. */
     if (field_present(field_get(transaction, "nonce")))
         return FAIL_FIELD(field_get(transaction, "nonce"), error, "the wallet chooses each nonce, so leave it out");
@@ -100,7 +100,7 @@ static enum status read_typed_data(const struct network *network, const struct g
 {
     struct field typed_data;
 
-    TRY(check_account(grant, field_at(parameters, 0), error));
+    TRY(ask_check_account(grant, field_at(parameters, 0), error));
     TRY(find_typed_data(parameters, &typed_data, error));
     return intent_from_typed_data(network, grant->account, typed_data, &out->intent, &out->key.contents, error);
 }
@@ -112,39 +112,44 @@ static enum status read_text(const struct network *network, const struct grant *
 
     (void)network;
     TRY(field_hex(field_at(parameters, 0), &message, error));
-    TRY(check_account(grant, field_at(parameters, 1), error));
+    TRY(ask_check_account(grant, field_at(parameters, 1), error));
     out->key.contents = eip191_digest(message);
     return intent_from_text(parameters.arena, message, &out->intent, error);
 }
 
 static const struct method {
+    enum family family;
     const char *name;
     enum status (*read)(const struct network *network, const struct grant *grant, struct field parameters,
                         struct ask *out, struct error *error);
 } METHODS[] = {
-    {"eth_sendTransaction", read_transaction},
-    {"eth_signTypedData_v4", read_typed_data},
-    {"personal_sign", read_text},
+    {FAMILY_EVM, "eth_sendTransaction", read_transaction},
+    {FAMILY_EVM, "eth_signTypedData_v4", read_typed_data},
+    {FAMILY_EVM, "personal_sign", read_text},
+    {FAMILY_STELLAR, "stellar_sendTransaction", ask_read_envelope},
+    {FAMILY_STELLAR, "stellar_signAuthEntry", ask_read_entry},
+    {FAMILY_STELLAR, "stellar_signMessage", ask_read_message},
+    {FAMILY_STELLAR, "stellar_addTrustline", ask_read_trust},
 };
 
-static const struct method *find_method(const char *name)
+static const struct method *find_method(enum family family, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(METHODS); i++) {
-        if (text_equal(name, METHODS[i].name))
+        if (METHODS[i].family == family && text_equal(name, METHODS[i].name))
             return &METHODS[i];
     }
     return NULL;
 }
 
-bool ask_knows_method(const char *method)
+bool ask_knows_method(enum family family, const char *method)
 {
-    return find_method(method) != NULL;
+    return find_method(family, method) != NULL;
 }
 
 enum status ask_read(const struct network *network, const struct grant *grant, const char *method,
                      struct field parameters, const char *request_id, struct ask *out, struct error *error)
 {
-    const struct method *known = find_method(method);
+    const struct method *known = find_method(network->family, method);
 
     *out = (struct ask){.method = method, .parameters = parameters.value, .key.id = request_id};
     if (known == NULL)
@@ -154,7 +159,7 @@ enum status ask_read(const struct network *network, const struct grant *grant, c
 
 enum status ask_read_signing(const char *method, struct field parameters, struct signing *out, struct error *error)
 {
-    const struct method *known = find_method(method);
+    const struct method *known = find_method(FAMILY_EVM, method);
     struct field typed_data;
     struct bytes text;
 

@@ -14,9 +14,10 @@ struct ask {
     bool is_transaction;
     struct contract_call call;
     struct amount value;
+    struct stellar_operation operation; /* on Stellar, in place of those two */
 };
 
-bool ask_knows_method(const char *method);
+bool ask_knows_method(enum family family, const char *method);
 
 MUST_USE enum status ask_read(const struct network *network, const struct grant *grant, const char *method,
                               struct field parameters, const char *request_id, struct ask *out, struct error *error);

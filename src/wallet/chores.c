@@ -9,6 +9,7 @@
 #include "wallet/deposits.h"
 #include "wallet/holds.h"
 #include "wallet/notices.h"
+#include "wallet/on_stellar.h"
 #include "wallet/plans.h"
 #include "wallet/reclaim.h"
 #include "wallet/stakes.h"
@@ -40,6 +41,8 @@ enum status chores_follow_chain(struct wallet *wallet, struct arena *arena, stru
     struct error first_failure = {0};
     struct error failure;
 
+    if (wallet->chain.family == FAMILY_STELLAR)
+        return stellar_follow(wallet, arena, error);
     TRY(eth_block(wallet->chain, arena, BLOCK_LATEST, &confirmed, error));
     if (confirmations > 0)
         TRY(eth_block(wallet->chain, arena, confirmed.number > confirmations ? confirmed.number - confirmations : 0,
@@ -109,14 +112,15 @@ static enum status warn_of_gas(struct wallet *wallet, struct arena *arena, const
     struct amount balance;
     struct books books;
 
-    TRY(eth_balance(wallet->chain, arena, account->sender.account, &balance, error));
+    TRY(chain_or_nothing(chain_native_balance(wallet->chain, arena, account->sender.account, &balance, error), &balance,
+                         error));
     if (amount_compare(balance, wallet->rules.low_gas) >= 0)
         return OK;
 
     const char *text = text_format(arena, "the account %s, %s, is low on gas: it has %s", account->name, address.text,
-                                   amount_describe(balance, ASSET_NATIVE).text);
+                                   amount_describe(balance, family_coin(wallet->chain.family)).text);
     json_t *data = json_make(arena, "{ss ss ss}", "account", account->name, "address", address.text, "balance",
-                             amount_format(balance, ASSET_NATIVE).text);
+                             amount_format(balance, family_coin(wallet->chain.family)).text);
     TRY(ledger_begin(wallet->ledger, arena, DB_WRITE, &books, error));
 
     const char *about = text_format(arena, "%s %" PRId64, address.text, books.now_s / DAY_S);

@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "codec/json.h"
+#include "crypto/hmac.h"
 #include "wallet/holds.h"
 
 enum { COSIGNER_POLL_MS = 5000 };
@@ -15,6 +17,7 @@ enum { TIMEOUT_MS = 60000, AWAIT_POLL_MS = 500, LEAVE_KEPT_MS = 1000, RENEWING_M
 static struct rpc rpc_of(struct wallet_client wallet, struct arena *arena)
 {
     return (struct rpc){.http = wallet.http,
+                        .family = wallet.family,
                         .service = SERVICE,
                         .url = wallet.url,
                         .bearer = wallet.token,
@@ -31,30 +34,71 @@ enum status wallet_client_account(struct wallet_client wallet, struct arena *are
     struct field result;
 
     TRY(rpc_call(rpc, arena, "eth_accounts", NULL, &result, error));
-    return rpc_blame(rpc, field_address(field_at(result, 0), out, error), error);
+    return rpc_blame(rpc, field_address_on(wallet.family, field_at(result, 0), out, error), error);
+}
+
+struct wallet_request wallet_request_send(struct arena *arena, struct address from, struct contract_call call,
+                                          struct amount value)
+{
+    if (address_family(from) == FAMILY_STELLAR)
+        return (struct wallet_request){"stellar_sendTransaction",
+                                       json_make(arena, "[s]", base64_encode(arena, call.data))};
+
+    json_t *transaction = eth_call_to_json(arena, from, call);
+    json_put(transaction, "value", json_make(arena, "s", u256_format_quantity(u256_from_amount(value)).text));
+    return (struct wallet_request){"eth_sendTransaction", json_make(arena, "[O]", transaction)};
+}
+
+struct wallet_request wallet_request_sign(struct arena *arena, struct address from, json_t *typed_data)
+{
+    json_t *preimage = json_object_get(typed_data, "preimage");
+    struct address_text signer = address_format(from);
+
+    if (address_family(from) == FAMILY_EVM)
+        return (struct wallet_request){"eth_signTypedData_v4", json_make(arena, "[sO]", signer.text, typed_data)};
+    if (preimage == NULL)
+        return (struct wallet_request){"stellar_signMessage",
+                                       json_make(arena, "[ss]", signer.text, json_canonical(arena, typed_data))};
+    return (struct wallet_request){"stellar_signAuthEntry", json_make(arena, "[sOO*]", signer.text, preimage,
+                                                                      json_object_get(typed_data, "line"))};
 }
 
 enum status wallet_client_send(struct wallet_client wallet, struct arena *arena, struct address from,
                                struct contract_call call, struct amount value, struct hash *out, struct error *error)
 {
+    struct wallet_request request = wallet_request_send(arena, from, call, value);
     struct rpc rpc = rpc_of(wallet, arena);
-    json_t *transaction = eth_call_to_json(arena, from, call);
     struct field result;
 
-    json_put(transaction, "value", json_make(arena, "s", u256_format_quantity(u256_from_amount(value)).text));
-    TRY(rpc_call(rpc, arena, "eth_sendTransaction", json_make(arena, "[O]", transaction), &result, error));
-    return rpc_blame(rpc, field_hash(result, out, error), error);
+    TRY(rpc_call(rpc, arena, request.method, request.parameters, &result, error));
+    return rpc_blame(rpc, chain_read_hash(result, out, error), error);
 }
 
 enum status wallet_client_sign(struct wallet_client wallet, struct arena *arena, struct address from,
                                json_t *typed_data, struct bytes *out, struct error *error)
 {
+    struct wallet_request request = wallet_request_sign(arena, from, typed_data);
     struct rpc rpc = rpc_of(wallet, arena);
     struct field result;
 
-    TRY(rpc_call(rpc, arena, "eth_signTypedData_v4", json_make(arena, "[sO]", address_format(from).text, typed_data),
-                 &result, error));
-    return rpc_blame(rpc, field_hex(result, out, error), error);
+    TRY(rpc_call(rpc, arena, request.method, request.parameters, &result, error));
+    return rpc_blame(rpc, (address_family(from) == FAMILY_STELLAR ? field_base64 : field_hex)(result, out, error),
+                     error);
+}
+
+enum status wallet_client_trust(struct wallet_client owner, struct arena *arena, struct receipt *out,
+                                struct error *error)
+{
+    struct field result;
+    struct hash hash;
+
+    TRY(wallet_client_call(owner, arena, "stellar_addTrustline", NULL, &result, error));
+    TRY(chain_read_hash(result, &hash, error));
+    TRY(wallet_client_wait(owner, arena, hash, (struct patience){AWAIT_POLL_MS, RECEIPT_WAIT_S}, out, error));
+    if (out->succeeded)
+        return OK;
+    return FAIL_HINT(error, ERR_REVERTED, "REVERTED", "a trustline locks up 0.5 XLM, and its asset's issuer must exist",
+                     "transaction %s failed", hash_format(hash).text);
 }
 
 enum status wallet_client_channel_signer(struct wallet_client wallet, struct arena *arena, struct hash salt,
@@ -69,10 +113,10 @@ enum status wallet_client_channel_signer(struct wallet_client wallet, struct are
     return field_present(result) ? rpc_blame(rpc, field_address(result, out, error), error) : OK;
 }
 
-static enum status dry_run(struct wallet_client wallet, struct arena *arena, const char *method, json_t *parameters,
+static enum status dry_run(struct wallet_client wallet, struct arena *arena, struct wallet_request asked,
                            struct error *error)
 {
-    json_t *request = json_make(arena, "[{ss sO}]", "method", method, "params", parameters);
+    json_t *request = json_make(arena, "[{ss sO}]", "method", asked.method, "params", asked.parameters);
     struct field verdict;
     const char *decision;
     const char *code;
@@ -99,8 +143,7 @@ static enum status unless_held(enum status status)
 enum status wallet_client_check_send(struct wallet_client wallet, struct arena *arena, struct address from,
                                      struct contract_call call, struct error *error)
 {
-    return unless_held(dry_run(wallet, arena, "eth_sendTransaction",
-                               json_make(arena, "[O]", eth_call_to_json(arena, from, call)), error));
+    return unless_held(dry_run(wallet, arena, wallet_request_send(arena, from, call, AMOUNT_ZERO), error));
 }
 
 static enum status check_gas(struct wallet_client wallet, struct arena *arena, struct address from, struct error *error)
@@ -108,22 +151,22 @@ static enum status check_gas(struct wallet_client wallet, struct arena *arena, s
     struct rpc rpc = rpc_of(wallet, arena);
     struct amount left;
     struct field pact;
-    struct fees fees;
+    struct amount cost;
 
-    TRY(eth_fees(rpc, arena, &fees, error));
-
-    struct amount cost = eth_gas_cost(USUAL_CALL_GAS, fees.max_per_gas);
-    TRY(eth_check_gas(rpc, arena, from, cost, error));
+    TRY(chain_call_cost(rpc, arena, USUAL_CALL_GAS, &cost, error));
+    TRY(chain_check_gas(rpc, arena, from, cost, error));
     TRY(wallet_client_call(wallet, arena, "tallyrod_getPact", NULL, &pact, error));
     if (!field_present(pact))
         return OK;
-    TRY(rpc_blame(rpc, field_amount(field_get(field_get(pact, "gas"), "remaining"), ASSET_NATIVE, &left, error),
+    TRY(rpc_blame(rpc,
+                  field_amount(field_get(field_get(pact, "gas"), "remaining"), family_coin(rpc.family), &left, error),
                   error));
     if (amount_compare(left, cost) >= 0)
         return OK;
     return FAIL_HINT(error, ERR_DENIED, "GAS_BUDGET_EXCEEDED", "the owner can add to it with `tallyrod pact extend`",
                      "the Pact has %s left for gas, but one call could cost %s",
-                     amount_describe(left, ASSET_NATIVE).text, amount_describe(cost, ASSET_NATIVE).text);
+                     amount_describe(left, family_coin(rpc.family)).text,
+                     amount_describe(cost, family_coin(rpc.family)).text);
 }
 
 enum status wallet_client_check_leave(struct wallet_client wallet, struct arena *arena, struct address from,
@@ -153,14 +196,13 @@ enum status wallet_client_check_sign(struct wallet_client wallet, struct arena *
 enum status wallet_client_check_hold(struct wallet_client wallet, struct arena *arena, struct address from,
                                      json_t *typed_data, struct error *error)
 {
-    return dry_run(wallet, arena, "eth_signTypedData_v4",
-                   json_make(arena, "[sO]", address_format(from).text, typed_data), error);
+    return dry_run(wallet, arena, wallet_request_sign(arena, from, typed_data), error);
 }
 
 enum status wallet_client_wait(struct wallet_client wallet, struct arena *arena, struct hash transaction,
                                struct patience patience, struct receipt *out, struct error *error)
 {
-    return eth_wait_receipt(rpc_of(wallet, arena), arena, transaction, patience, out, error);
+    return chain_wait_receipt(rpc_of(wallet, arena), arena, transaction, patience, out, error);
 }
 
 enum status wallet_client_call(struct wallet_client wallet, struct arena *arena, const char *method, json_t *parameters,

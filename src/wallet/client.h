@@ -2,14 +2,25 @@
 #ifndef TALLYROD_WALLET_CLIENT_H
 #define TALLYROD_WALLET_CLIENT_H
 
-#include "chain/eth.h"
+#include "chain/chain.h"
 
 struct wallet_client {
     struct http_client *http;
     const char *url;
     const char *token;
     const char *request_id; /* for a request that must have one effect across restarts; or NULL */
+    enum family family;
 };
+
+struct wallet_request {
+    const char *method;
+    json_t *parameters;
+};
+
+/* How to ask a wallet on the chain that `from` is of. The typed data is any of typed.h's. */
+struct wallet_request wallet_request_send(struct arena *arena, struct address from, struct contract_call call,
+                                          struct amount value);
+struct wallet_request wallet_request_sign(struct arena *arena, struct address from, json_t *typed_data);
 
 MUST_USE enum status wallet_client_account(struct wallet_client wallet, struct arena *arena, struct address *out,
                                            struct error *error);
@@ -20,6 +31,9 @@ MUST_USE enum status wallet_client_send(struct wallet_client wallet, struct aren
                                         struct error *error);
 MUST_USE enum status wallet_client_sign(struct wallet_client wallet, struct arena *arena, struct address from,
                                         json_t *typed_data, struct bytes *out, struct error *error);
+/* On Stellar: gives the account a trustline for the network's token, and waits for it. */
+MUST_USE enum status wallet_client_trust(struct wallet_client owner, struct arena *arena, struct receipt *out,
+                                         struct error *error);
 /* The authorised signer to name in a channel that is opened with that salt; zero if the account is quick enough. */
 MUST_USE enum status wallet_client_channel_signer(struct wallet_client wallet, struct arena *arena, struct hash salt,
                                                   struct address *out, struct error *error);

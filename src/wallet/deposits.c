@@ -22,7 +22,7 @@ static enum status read_row(const struct db_value *row, struct deposit *out, str
 {
     *out = (struct deposit){.pact = row[1].text, .open_calls = row[4].integer};
     TRY(db_read_exact(row[0], out->channel.bytes, sizeof out->channel.bytes, error));
-    TRY(db_read_exact(row[2], out->payee.bytes, sizeof out->payee.bytes, error));
+    TRY(db_read_address(row[2], &out->payee, error));
     return books_read_amount(row[3], &out->amount, error);
 }
 
@@ -58,9 +58,9 @@ static enum status save(struct books books, const struct deposit *deposit, struc
                      SQL("INSERT INTO deposits (channel, contract, pact, payee, amount, open_calls, turn)"
                          " VALUES ($1, $2, $3, $4, $5, $6, 0)"
                          " ON CONFLICT (channel) DO UPDATE SET amount = $5, open_calls = $6",
-                         db_bytes(BYTES_OF(deposit->channel.bytes)), db_bytes(BYTES_OF(books.network->channel.bytes)),
-                         db_text(deposit->pact), db_bytes(BYTES_OF(deposit->payee.bytes)),
-                         books_amount(books, deposit->amount), db_integer(deposit->open_calls)),
+                         db_bytes(BYTES_OF(deposit->channel.bytes)), db_address(&books.network->channel),
+                         db_text(deposit->pact), db_address(&deposit->payee), books_amount(books, deposit->amount),
+                         db_integer(deposit->open_calls)),
                      error);
 }
 
@@ -203,8 +203,8 @@ enum status deposits_review(struct ledger ledger, struct arena *arena, struct rp
     bool has_news;
 
     TRY(db_read(ledger.db, arena,
-                SQL(SELECT_DEPOSITS " WHERE contract = $1 ORDER BY turn LIMIT $2",
-                    db_bytes(BYTES_OF(ledger.network->channel.bytes)), db_integer(DEPOSITS_PER_ROUND)),
+                SQL(SELECT_DEPOSITS " WHERE contract = $1 ORDER BY turn LIMIT $2", db_address(&ledger.network->channel),
+                    db_integer(DEPOSITS_PER_ROUND)),
                 &rows, error));
     /* Turns need not be written while every one gets a look in each round. */
     has_news = rows.count == DEPOSITS_PER_ROUND;

@@ -1,9 +1,11 @@
 #include "wallet/freeze.h"
 
 #include "base/log.h"
+#include "chain/chain.h"
 #include "chain/token.h"
 #include "codec/json.h"
 #include "codec/times.h"
+#include "db/column.h"
 #include "wallet/audit.h"
 #include "wallet/deposits.h"
 #include "wallet/grant_json.h"
@@ -13,7 +15,7 @@
 /* The largest first, so that trifles cannot hide one that matters. */
 static enum status list_signatures(struct books books, const struct grant *grant, json_t *pact, struct error *error)
 {
-    static const char *const kinds[] = {"unknown", "EIP-3009", "EIP-2612", "Permit2"};
+    static const char *const kinds[] = {"unknown", "EIP-3009", "EIP-2612", "Permit2", "Soroban"};
     json_t *list = json_make(books.arena, "[]");
     struct db_rows rows;
 
@@ -30,7 +32,7 @@ static enum status list_signatures(struct books books, const struct grant *grant
         struct hash nonce;
 
         TRY(db_read_exact(row[1], nonce.bytes, sizeof nonce.bytes, error));
-        TRY(db_read_exact(row[2], payee.bytes, sizeof payee.bytes, error));
+        TRY(db_read_address(row[2], &payee, error));
         TRY(books_read_amount(row[3], &amount, error));
         json_push(list, json_make(books.arena, "{ss ss ss ss ss}", "kind",
                                   kinds[(size_t)row[0].integer % COUNT_OF(kinds)], "payee", address_format(payee).text,
@@ -52,7 +54,7 @@ static enum status list_spenders(struct books books, const struct grant *grant, 
     for (size_t i = 0; i < rows.count; i++) {
         struct address spender;
 
-        TRY(db_read_exact(rows.at[i][0], spender.bytes, sizeof spender.bytes, error));
+        TRY(db_read_address(rows.at[i][0], &spender, error));
         json_push(list, json_make(books.arena, "{ss sn}", "spender", address_format(spender).text, "amount"));
     }
     json_put(pact, "allowances", list);
@@ -175,7 +177,7 @@ static enum status drop_mined_transactions(const struct wallet *wallet, struct f
         struct hash hash;
 
         TRY(field_hash(field_at(list, i), &hash, error));
-        enum status status = eth_receipt(wallet->chain, list.arena, hash, &receipt, error);
+        enum status status = chain_receipt(wallet->chain, list.arena, hash, &receipt, error);
         if (status == ERR_NOT_FOUND)
             continue;
         TRY(status);
@@ -191,7 +193,7 @@ static enum status check_with_chain(const struct wallet *wallet, struct field pa
         struct field pact = field_at(pacts, i);
         struct address account;
 
-        TRY(field_address(field_get(pact, "address"), &account, error));
+        TRY(field_address_on(FAMILY_ANY, field_get(pact, "address"), &account, error));
         TRY(drop_mined_transactions(wallet, field_get(pact, "transactions"), error));
         TRY(drop_used_signatures(wallet, account, field_get(pact, "signatures"), error));
         TRY(read_allowances(wallet, account, field_get(pact, "allowances"), error));

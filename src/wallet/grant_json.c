@@ -18,7 +18,7 @@ static void describe_addresses(struct buffer *words, const struct network *netwo
         struct address_text name = network_name(network, list.items[i]);
 
         buffer_format(words, "%s%s", i == 0 ? lead : separator(i, list.count),
-                      address_equal(list.items[i], native_token_address()) ? ASSET_NATIVE.symbol
+                      address_equal(list.items[i], native_token_address()) ? family_coin(network->family).symbol
                       : address_equal(list.items[i], permit2_address())    ? "permit2"
                                                                            : name.text);
     }
@@ -178,8 +178,8 @@ static const char *describe_purses(struct arena *arena, const struct network *ne
 
     buffer_format(&words, "%s", amount_describe(amounts[PURSE_TOKEN], network->token.asset).text);
     if (!amount_is_zero(pact->budgets[PURSE_NATIVE]))
-        buffer_format(&words, ", %s", amount_describe(amounts[PURSE_NATIVE], ASSET_NATIVE).text);
-    buffer_format(&words, " and %s of gas", amount_describe(amounts[PURSE_GAS], ASSET_NATIVE).text);
+        buffer_format(&words, ", %s", amount_describe(amounts[PURSE_NATIVE], family_coin(network->family)).text);
+    buffer_format(&words, " and %s of gas", amount_describe(amounts[PURSE_GAS], family_coin(network->family)).text);
     return buffer_text(&words);
 }
 

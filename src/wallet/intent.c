@@ -14,26 +14,27 @@ bool stake_is_with_arbiter(enum stake stake)
 
 bool intent_runs_out(const struct intent *intent)
 {
-    return intent->authority != AUTHORITY_NONE || (!hash_is_zero(intent->digest) && intent->valid_before_s != 0);
+    return intent->authority != AUTHORITY_NONE || intent->plan != NULL ||
+           (!hash_is_zero(intent->digest) && intent->valid_before_s != 0);
 }
 
 struct address native_token_address(void)
 {
-    struct address address;
+    struct address address = {0};
 
-    memset(address.bytes, 0xee, sizeof address.bytes);
+    memset(address.key, 0xee, EVM_ADDRESS_BYTES);
     return address;
 }
 
 struct address permit2_address(void)
 {
-    return (struct address){{0x00, 0x00, 0x00, 0x00, 0x00, 0x22, 0xd4, 0x73, 0x03, 0x0f,
-                             0x11, 0x6d, 0xde, 0xe9, 0xf6, 0xb4, 0x3a, 0xc7, 0x8b, 0xa3}};
+    return (struct address){.key = {0x00, 0x00, 0x00, 0x00, 0x00, 0x22, 0xd4, 0x73, 0x03, 0x0f,
+                                    0x11, 0x6d, 0xde, 0xe9, 0xf6, 0xb4, 0x3a, 0xc7, 0x8b, 0xa3}};
 }
 
 struct asset purse_asset(const struct network *network, enum purse purse)
 {
-    return purse == PURSE_TOKEN ? network->token.asset : ASSET_NATIVE;
+    return purse == PURSE_TOKEN ? network->token.asset : family_coin(network->family);
 }
 
 enum status intent_check_reachable(const struct network *network, struct address payee, struct error *error)

@@ -3,7 +3,7 @@
 #ifndef TALLYROD_WALLET_INTENT_H
 #define TALLYROD_WALLET_INTENT_H
 
-#include "chain/eth.h"
+#include "chain/soroban.h"
 #include "chain/terms.h"
 #include "chain/vault.h"
 
@@ -16,7 +16,7 @@ enum purse { PURSE_TOKEN, PURSE_NATIVE, PURSE_GAS };
 enum { PURSE_COUNT = PURSE_GAS + 1 };
 
 /* A signature that someone can later turn into a payment. */
-enum authority { AUTHORITY_NONE, AUTHORITY_EIP3009, AUTHORITY_EIP2612, AUTHORITY_PERMIT2 };
+enum authority { AUTHORITY_NONE, AUTHORITY_EIP3009, AUTHORITY_EIP2612, AUTHORITY_PERMIT2, AUTHORITY_SOROBAN };
 
 /* Money put into a job, some of which can come back. */
 enum stake { STAKE_NONE, STAKE_DEPOSIT, STAKE_BOND, STAKE_APPEAL, STAKE_CHALLENGE };
@@ -62,7 +62,8 @@ struct intent {
     struct hash key;        /* zero for what can be repeated */
     int64_t valid_before_s; /* or 0 */
     struct hash nonce;
-    struct hash digest; /* of typed data, or zero */
+    struct hash digest;  /* of typed data, or zero */
+    int64_t last_ledger; /* of a Soroban authorisation, whose time is not known before intent_date; or 0 */
 
     const struct terms *terms; /* of a call about a job, or NULL */
     int64_t job_id;            /* 0 for one that is being created */
@@ -98,6 +99,24 @@ MUST_USE enum status intent_from_typed_data(const struct network *network, struc
                                             struct error *error);
 MUST_USE enum status intent_from_text(struct arena *arena, struct bytes message, struct intent *out,
                                       struct error *error);
+
+/* On Stellar a function has the name that it has on an EVM chain, so that one Pact reads the same on both.
+ * `out_tree` is all that the account must authorise for the call. */
+MUST_USE enum status intent_from_invocation(struct arena *arena, const struct network *network, struct address account,
+                                            struct soroban_call call, struct call_tree *out_tree, struct intent *out,
+                                            struct error *error);
+/* `digest` is what would be signed. With `is_for_line`, the entry is the vault's. */
+MUST_USE enum status intent_from_entry(struct arena *arena, const struct network *network, struct address account,
+                                       const struct authorization *entry, bool is_for_line, struct hash digest,
+                                       struct intent *out, struct error *error);
+MUST_USE enum status intent_from_statement(const struct network *network, struct address account,
+                                           struct field statement, struct hash digest, struct intent *out,
+                                           struct error *error);
+/* For one that has a `last_ledger`, given the latest. */
+MUST_USE enum status intent_date(struct intent *intent, int64_t ledger, int64_t now_s, struct error *error);
+/* The `nonce` of an AUTHORITY_SOROBAN has all of a traced transfer but its addresses. */
+struct hash intent_pack_trace(const struct traced_transfer *traced);
+struct traced_transfer intent_unpack_trace(struct hash packed);
 
 /* The NULL-terminated names that `function` can have under a type of policy. */
 const char *const *intent_function_names(struct arena *arena, enum policy_type type);

@@ -290,7 +290,8 @@ enum status intent_from_call(struct arena *arena, const struct network *network,
         return intent_set_payment(network, call.to, value, true, out, error);
     }
     if (!u256_is_zero(value))
-        return FAIL_UNDECODABLE(error, "no function that the wallet knows takes a value in %s", ASSET_NATIVE.symbol);
+        return FAIL_UNDECODABLE(error, "no function that the wallet knows takes a value in %s",
+                                family_coin(FAMILY_EVM).symbol);
     for (size_t i = 0; i < COUNT_OF(CALLS); i++) {
         if (is_at(network, CALLS[i].contract, call.to) && abi_has_selector(call.data, CALLS[i].signature))
             return read_call(arena, network, &CALLS[i], call, out, error);

@@ -9,6 +9,7 @@
               "the wallet signs only what it can read in full: see docs/wallet.md", __VA_ARGS__)
 
 #define NATIVE_TRANSFER "send"
+#define RELAYED_TRANSFER "transferWithAuthorization"
 #define PLAIN_TEXT "personal_sign"
 
 enum { FUNCTION_NAMES_MAX = 64 };
@@ -30,6 +31,13 @@ MUST_USE enum status intent_read_deadline(struct field deadline, struct intent *
 /* For a message that has been hashed as a Plan, so that each member fits its type. */
 MUST_USE enum status intent_read_plan(const struct network *network, struct field message, struct intent *out,
                                       struct error *error);
+
+MUST_USE enum status intent_set_plan(struct arena *arena, const struct network *network, const struct vault_plan *plan,
+                                     struct intent *out, struct error *error);
+/* That a tree has just what is known under its root. */
+MUST_USE enum status intent_check_tree(struct arena *arena, const struct network *network,
+                                       const struct call_tree *given, const struct call_tree *known,
+                                       struct error *error);
 
 /* Each adds its names for a type of policy, and returns how many. */
 size_t intent_list_calls(struct arena *arena, enum policy_type type, const char **out);

@@ -7,8 +7,7 @@
 #include "codec/json.h"
 #include "codec/times.h"
 
-static enum status read_line(const struct network *network, struct field field, struct vault_line *out,
-                             struct error *error)
+static enum status read_line(struct field field, struct vault_line *out, struct error *error)
 {
     struct u256 price;
     int64_t kind;
@@ -20,26 +19,6 @@ static enum status read_line(const struct network *network, struct field field, 
         return FAIL_UNDECODABLE(error, "the vault has no line of the kind %" PRId64, kind);
     INVARIANT(u256_to_amount(price, &out->price));
     out->kind = (enum line_kind)kind;
-    return intent_check_reachable(network, out->payee, error);
-}
-
-static enum status read_lines(const struct network *network, struct field list, struct vault_plan *plan,
-                              struct amount *out_cost, struct error *error)
-{
-    size_t count = json_array_size(list.value);
-
-    if (count == 0 || count > PLAN_LINES_MAX)
-        return FAIL_UNDECODABLE(error, "a plan has 1 to %d lines, but this has %zu", PLAN_LINES_MAX, count);
-
-    struct vault_line *lines = ARENA_NEW(list.arena, struct vault_line, count);
-    *out_cost = AMOUNT_ZERO;
-    for (size_t i = 0; i < count; i++) {
-        TRY(read_line(network, field_at(list, i), &lines[i], error));
-        if (!amount_add(*out_cost, lines[i].price, out_cost))
-            return FAIL(error, ERR_DENIED, "BUDGET_EXCEEDED", "the sum of this plan's lines is over any budget");
-    }
-    plan->lines = lines;
-    plan->line_count = count;
     return OK;
 }
 
@@ -62,22 +41,40 @@ static const char *describe(struct arena *arena, struct asset asset, const struc
     return buffer_text(&words);
 }
 
+enum status intent_set_plan(struct arena *arena, const struct network *network, const struct vault_plan *plan,
+                            struct intent *out, struct error *error)
+{
+    if (plan->line_count == 0 || plan->line_count > PLAN_LINES_MAX)
+        return FAIL_UNDECODABLE(error, "a plan has 1 to %d lines, but this has %zu", PLAN_LINES_MAX, plan->line_count);
+    for (size_t i = 0; i < plan->line_count; i++) {
+        TRY(intent_check_reachable(network, plan->lines[i].payee, error));
+        if (!amount_add(out->amount, plan->lines[i].price, &out->amount))
+            return FAIL(error, ERR_DENIED, "BUDGET_EXCEEDED", "the sum of this plan's lines is over any budget");
+    }
+    out->valid_before_s = plan->deadline_s + 1;
+    out->plan = plan;
+    out->pays = true;
+    out->payee = network->vault;
+    out->text = describe(arena, network->token.asset, plan);
+    return OK;
+}
+
 enum status intent_read_plan(const struct network *network, struct field message, struct intent *out,
                              struct error *error)
 {
     struct vault_plan *plan = ARENA_NEW(message.arena, struct vault_plan, 1);
+    struct field list = field_get(message, "lines");
+    struct vault_line *lines = ARENA_NEW(message.arena, struct vault_line, json_array_size(list.value));
 
     TRY(field_hash(field_get(message, "planHash"), &plan->plan_hash, error));
     TRY(field_address(field_get(message, "user"), &plan->user, error));
     TRY(field_address(field_get(message, "orchestrator"), &plan->orchestrator, error));
     TRY(field_hash(field_get(message, "nonce"), &plan->nonce, error));
     TRY(field_quantity(field_get(message, "staleAfter"), &plan->stale_after_s, error));
-    TRY(read_lines(network, field_get(message, "lines"), plan, &out->amount, error));
+    for (; plan->line_count < json_array_size(list.value); plan->line_count++)
+        TRY(read_line(field_at(list, plan->line_count), &lines[plan->line_count], error));
     TRY(intent_read_deadline(field_get(message, "deadline"), out, error));
+    plan->lines = lines;
     plan->deadline_s = out->valid_before_s - 1;
-    out->plan = plan;
-    out->pays = true;
-    out->payee = network->vault;
-    out->text = describe(message.arena, network->token.asset, plan);
-    return OK;
+    return intent_set_plan(message.arena, network, plan, out, error);
 }

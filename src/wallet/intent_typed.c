@@ -18,7 +18,7 @@ static enum status check_owner(const struct reading *reading, const char *key, s
 {
     struct address owner;
 
-    TRY(field_address(field_get(reading->message, key), &owner, error));
+    TRY(field_address_on(reading->network->family, field_get(reading->message, key), &owner, error));
     if (!address_equal(owner, reading->account))
         return FAIL(error, ERR_DENIED, "WRONG_ACCOUNT", "its `%s` is %s, but this Pact is for %s", key,
                     address_format(owner).text, address_format(reading->account).text);
@@ -279,4 +279,29 @@ enum status intent_from_typed_data(const struct network *network, struct address
         return known->read(&reading, out, error);
     }
     return FAIL_UNDECODABLE(error, "the wallet does not know the typed data %s", hashed.encoded_type);
+}
+
+/* Stellar has no escrow, so all of these are under the vault. */
+enum status intent_from_statement(const struct network *network, struct address account, struct field statement,
+                                  struct hash digest, struct intent *out, struct error *error)
+{
+    static const char *const types[] = {TYPED_MANIFEST, TYPED_FEEDBACK, TYPED_TASK_ACCESS};
+    struct reading reading = {network, account, field_get(statement, "message"), digest};
+
+    for (const struct known_message *known = MESSAGES; known < MESSAGES + COUNT_OF(MESSAGES); known++) {
+        bool is_offered = false;
+
+        for (size_t i = 0; i < COUNT_OF(types); i++)
+            is_offered |= text_equal(types[i], known->encoded_type);
+        if (!is_offered || !json_is_object(reading.message.value) ||
+            !json_equal(statement.value,
+                        typed_for_vault(statement.arena, network, known->encoded_type, reading.message.value)))
+            continue;
+        *out = (struct intent){.policy_types = POLICY_BIT(known->type),
+                               .target = network->vault,
+                               .function = known->function,
+                               .digest = digest};
+        return known->read(&reading, out, error);
+    }
+    return FAIL_UNDECODABLE(error, "the text is no Manifest, Feedback or TaskAccess for this network's vault");
 }

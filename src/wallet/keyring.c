@@ -233,5 +233,8 @@ enum status keyring_read_address(struct arena *arena, const char *folder, const 
 
     TRY(json_read_file(arena, path, &keystore, error));
     TRY_IN(field_text(field_get(field_root(arena, keystore, ""), "address"), &digits, error), error, "%s", path);
-    return address_parse(hex_has_prefix(digits) ? digits : text_format(arena, "0x%s", digits), out, error);
+    /* A keystore leaves out the 0x. */
+    return address_parse_on(FAMILY_ANY,
+                            hex_has_prefix(digits) || digits[0] == 'G' ? digits : text_format(arena, "0x%s", digits),
+                            out, error);
 }

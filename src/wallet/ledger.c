@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "codec/hex.h"
 #include "codec/json.h"
+#include "db/column.h"
 #include "wallet/schema.h"
 
 enum { ID_BYTES = 6 };
@@ -99,7 +100,7 @@ enum status ledger_issue_to(struct books books, const struct pact *pact, struct 
                          "                   revoked, requests, spent_token, spent_native, spent_gas)"
                          " VALUES ($1, $2, $3, $4, $5, $6, 0, 0, '0', '0', '0')",
                          db_text(out->id), db_bytes(BYTES_OF(token_hash.bytes)), document_of(books, pact),
-                         db_bytes(BYTES_OF(account.bytes)), db_integer(books.now_s), db_integer(out->expires_s)),
+                         db_address(&account), db_integer(books.now_s), db_integer(out->expires_s)),
                      error);
 }
 
@@ -143,7 +144,7 @@ static enum status read_grant(const struct network *network, struct arena *arena
         pact_from_json(network, field_root(arena, document, ""), &out->pact, error) != OK)
         return FAIL(error, ERR_SYSTEM, "LEDGER_DAMAGED", "the ledger's record of Pact %s is damaged: %s", out->id,
                     error->detail);
-    TRY(db_read_exact(row[2], out->account.bytes, sizeof out->account.bytes, error));
+    TRY(db_read_address(row[2], &out->account, error));
     return read_standing(row, out, error);
 }
 

@@ -7,6 +7,8 @@
 
 enum { NAME_BYTES_MAX = 120, LIFETIME_S_DEFAULT = 30 * 24 * 3600 };
 
+/* A tenth of an ether, or 10 lumens. */
+#define LUMENS_BUDGET_DEFAULT amount_from_units(100000000)
 #define GAS_BUDGET_DEFAULT amount_from_units(UINT64_C(100000000000000000))
 
 const char *const POLICY_TYPE_NAMES[] = {"contract_call", "transfer", "payment", "message", NULL};
@@ -61,7 +63,8 @@ static enum status read_address(const struct network *network, struct field fiel
 
     TRY(field_text(field, &text, error));
     text = text_trim(field.arena, text);
-    if (strcasecmp(text, ASSET_NATIVE.symbol) == 0)
+    if (strcasecmp(text, family_coin(network->family).symbol) == 0 ||
+        text_equal(text, address_format(native_token_address()).text))
         *out = native_token_address();
     else if (strcasecmp(text, "permit2") == 0)
         *out = permit2_address();
@@ -235,7 +238,7 @@ static enum status read_policies(const struct network *network, struct field lis
 }
 
 /* "1" cannot be a limit on both a dollar and an ether. */
-static enum status check_units(const struct pact *pact, struct error *error)
+static enum status check_units(const struct network *network, const struct pact *pact, struct error *error)
 {
     for (size_t i = 0; i < pact->policy_count && !amount_is_zero(pact->budgets[PURSE_NATIVE]); i++) {
         const struct policy *policy = &pact->policies[i];
@@ -247,7 +250,7 @@ static enum status check_units(const struct pact *pact, struct error *error)
             return FAIL(error, ERR_INPUT, "BAD_FIELD",
                         "policies[%zu].when.token_in: the Pact can also spend %s, so name the one asset that this "
                         "policy's amounts are in",
-                        policy->place, ASSET_NATIVE.symbol);
+                        policy->place, family_coin(network->family).symbol);
     }
     return OK;
 }
@@ -274,22 +277,25 @@ static enum status read_budgets(const struct network *network, struct field docu
     struct asset token = network->token.asset;
 
     if (json_is_object(budget.value)) {
-        TRY(field_object(budget, KEYS(token.symbol, ASSET_NATIVE.symbol), error));
+        TRY(field_object(budget, KEYS(token.symbol, family_coin(network->family).symbol), error));
         TRY(read_amount_into(field_get(budget, token.symbol), token, &out[PURSE_TOKEN], error));
-        TRY(read_amount_into(field_get(budget, ASSET_NATIVE.symbol), ASSET_NATIVE, &out[PURSE_NATIVE], error));
+        TRY(read_amount_into(field_get(budget, family_coin(network->family).symbol), family_coin(network->family),
+                             &out[PURSE_NATIVE], error));
     } else if (network_amount_is_native(network, budget)) {
-        TRY(field_amount(budget, ASSET_NATIVE, &out[PURSE_NATIVE], error));
+        TRY(field_amount(budget, family_coin(network->family), &out[PURSE_NATIVE], error));
     } else {
         TRY(read_amount_into(budget, token, &out[PURSE_TOKEN], error));
     }
-    return read_amount_into(field_get(document, "gas_budget"), ASSET_NATIVE, &out[PURSE_GAS], error);
+    return read_amount_into(field_get(document, "gas_budget"), family_coin(network->family), &out[PURSE_GAS], error);
 }
 
 enum status pact_from_json(const struct network *network, struct field document, struct pact *out, struct error *error)
 {
     struct field lifetime = field_get(document, "expires_in");
 
-    *out = (struct pact){.lifetime_s = LIFETIME_S_DEFAULT, .budgets[PURSE_GAS] = GAS_BUDGET_DEFAULT};
+    *out = (struct pact){.lifetime_s = LIFETIME_S_DEFAULT,
+                         .budgets[PURSE_GAS] =
+                             network->family == FAMILY_STELLAR ? LUMENS_BUDGET_DEFAULT : GAS_BUDGET_DEFAULT};
     TRY(field_object(document,
                      KEYS("name", "account", "expires_in", "budget", "gas_budget", "max_requests", "policies"), error));
     TRY(read_name(field_get(document, "name"), &out->name, error));
@@ -301,7 +307,7 @@ enum status pact_from_json(const struct network *network, struct field document,
     TRY(read_budgets(network, document, out->budgets, error));
     TRY(read_most(field_get(document, "max_requests"), &out->requests_most, error));
     TRY(read_policies(network, field_get(document, "policies"), out, error));
-    return check_units(out, error);
+    return check_units(network, out, error);
 }
 
 enum status pact_extend(const struct network *network, struct field additions, struct pact *pact, int64_t *out_more_s,
@@ -328,5 +334,5 @@ enum status pact_extend(const struct network *network, struct field additions, s
         return FAIL_FIELD(requests, error, "the Pact has no limit on its requests that could be raised");
     if (more_requests != NO_LIMIT)
         pact->requests_most += more_requests;
-    return check_units(pact, error);
+    return check_units(network, pact, error);
 }

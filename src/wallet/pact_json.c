@@ -64,13 +64,14 @@ json_t *pact_to_json(struct arena *arena, const struct network *network, const s
 {
     struct amount_text tokens = amount_format(pact->budgets[PURSE_TOKEN], network->token.asset);
     json_t *policies = json_make(arena, "[]");
-    json_t *budget = amount_is_zero(pact->budgets[PURSE_NATIVE])
-                         ? json_make(arena, "s", tokens.text)
-                         : json_make(arena, "{ss ss}", network->token.asset.symbol, tokens.text, ASSET_NATIVE.symbol,
-                                     amount_format(pact->budgets[PURSE_NATIVE], ASSET_NATIVE).text);
+    json_t *budget =
+        amount_is_zero(pact->budgets[PURSE_NATIVE])
+            ? json_make(arena, "s", tokens.text)
+            : json_make(arena, "{ss ss}", network->token.asset.symbol, tokens.text, family_coin(network->family).symbol,
+                        amount_format(pact->budgets[PURSE_NATIVE], family_coin(network->family)).text);
     json_t *json = json_make(arena, "{ss ss ss sO ss}", "name", pact->name, "account", pact->account, "expires_in",
                              duration_format(pact->lifetime_s).text, "budget", budget, "gas_budget",
-                             amount_format(pact->budgets[PURSE_GAS], ASSET_NATIVE).text);
+                             amount_format(pact->budgets[PURSE_GAS], family_coin(network->family)).text);
 
     put_most(arena, json, "max_requests", pact->requests_most);
     for (size_t i = 0; i < pact->policy_count; i++) {

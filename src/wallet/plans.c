@@ -2,9 +2,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "codec/json.h"
 #include "codec/times.h"
 #include "crypto/keccak.h"
+#include "db/column.h"
 #include "wallet/reclaim.h"
 
 enum { PLANS_PER_ROUND = 50 };
@@ -32,11 +34,11 @@ static struct hash hash_terms(struct arena *arena, struct hash plan_hash, struct
     struct abi_value *values = ARENA_NEW(arena, struct abi_value, count);
 
     for (size_t i = 0; i < count; i++)
-        values[i] =
-            ABI_TUPLE(arena, abi_address(lines[i].payee), abi_amount(lines[i].price), abi_integer(lines[i].kind));
-    return keccak256(
-        abi_encode(arena, "(bytes32,address,(address,uint128,uint8)[])",
-                   ABI_TUPLE(arena, abi_hash(plan_hash), abi_address(orchestrator), abi_list(arena, values, count))));
+        values[i] = ABI_TUPLE(arena, abi_hash(address_word(lines[i].payee)), abi_amount(lines[i].price),
+                              abi_integer(lines[i].kind));
+    return keccak256(abi_encode(
+        arena, "(bytes32,bytes32,(bytes32,uint128,uint8)[])",
+        ABI_TUPLE(arena, abi_hash(plan_hash), abi_hash(address_word(orchestrator)), abi_list(arena, values, count))));
 }
 
 struct plan_key {
@@ -58,8 +60,8 @@ enum status plans_find(struct books books, const char *pact_id, const struct vau
     return books_query(books,
                        SQL("SELECT policies, approved_digest FROM plans"
                            " WHERE pact = $1 AND vault = $2 AND task = $3 AND terms = $4",
-                           db_text(pact_id), db_bytes(BYTES_OF(books.network->vault.bytes)),
-                           db_bytes(BYTES_OF(key.task_id.bytes)), db_bytes(BYTES_OF(key.terms.bytes))),
+                           db_text(pact_id), db_address(&books.network->vault), db_bytes(BYTES_OF(key.task_id.bytes)),
+                           db_bytes(BYTES_OF(key.terms.bytes))),
                        out, error);
 }
 
@@ -74,7 +76,7 @@ enum status plans_note(struct books books, const char *pact_id, const struct int
             " (pact, vault, task, terms, nonce, cost, valid_before_s, policies, approved_digest, is_settled, turn)"
             " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, 0) ON CONFLICT (pact, vault, task, terms) DO UPDATE"
             " SET valid_before_s = MAX(valid_before_s, $7), approved_digest = COALESCE($9, approved_digest)",
-            db_text(pact_id), db_bytes(BYTES_OF(books.network->vault.bytes)), db_bytes(BYTES_OF(key.task_id.bytes)),
+            db_text(pact_id), db_address(&books.network->vault), db_bytes(BYTES_OF(key.task_id.bytes)),
             db_bytes(BYTES_OF(key.terms.bytes)), db_bytes(BYTES_OF(intent->plan->nonce.bytes)),
             books_amount(books, intent->amount), db_integer(intent->valid_before_s), db_integer(policies),
             approved_digest),
@@ -184,7 +186,7 @@ enum status plans_review(struct ledger ledger, struct arena *arena, struct rpc c
     size_t count;
 
     TRY(read_plans(ledger, arena,
-                   SQL(SELECT_OPEN_PLANS " ORDER BY turn LIMIT $2", db_bytes(BYTES_OF(ledger.network->vault.bytes)),
+                   SQL(SELECT_OPEN_PLANS " ORDER BY turn LIMIT $2", db_address(&ledger.network->vault),
                        db_integer(PLANS_PER_ROUND)),
                    &plans, &count, error));
     TRY(read_tasks(chain, arena, ledger.network, confirmed->number, plans, count, error));
@@ -211,7 +213,7 @@ enum status plans_list(struct ledger ledger, struct arena *arena, struct rpc cha
     *out = json_make(arena, "[]");
     TRY(read_plans(ledger, arena,
                    SQL(SELECT_OPEN_PLANS " AND pact = $2 ORDER BY length(cost) DESC, cost DESC LIMIT $3",
-                       db_bytes(BYTES_OF(network->vault.bytes)), db_text(pact_id), db_integer(PLANS_LISTED_MAX + 1)),
+                       db_address(&network->vault), db_text(pact_id), db_integer(PLANS_LISTED_MAX + 1)),
                    &plans, &count, error));
     *out_has_more = count > PLANS_LISTED_MAX;
     if (*out_has_more)
@@ -219,7 +221,7 @@ enum status plans_list(struct ledger ledger, struct arena *arena, struct rpc cha
     if (count == 0)
         return OK;
 
-    bool is_checked = eth_block(chain, arena, BLOCK_LATEST, &latest, &unchecked) == OK &&
+    bool is_checked = chain_head(chain, arena, &latest, &unchecked) == OK &&
                       read_tasks(chain, arena, network, latest.number, plans, count, &unchecked) == OK;
     if (!is_checked)
         log_failure(&unchecked, "cannot check the plans of Pact %s", pact_id);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "chain/token.h"
+#include "db/column.h"
 #include "wallet/audit.h"
 #include "wallet/deposits.h"
 #include "wallet/stakes.h"
@@ -60,9 +61,25 @@ enum status reclaim_note_call(struct books books, const char *pact_id, const cha
             " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
             db_bytes(BYTES_OF(attempt->origin.bytes)), db_text(pact_id), db_text(request_id),
             books_amount(books, assessment->charge), books_amount(books, assessment->credit_used),
-            books_amount(books, assessment->gas), db_bytes(BYTES_OF(fields->to.bytes)),
-            db_text(u256_format(fields->value).text), db_bytes(fields->data),
-            db_integer(intent->stake == STAKE_BOND ? intent->job_id : 0)),
+            books_amount(books, assessment->gas), db_address(&fields->to), db_text(u256_format(fields->value).text),
+            db_bytes(fields->data), db_integer(intent->stake == STAKE_BOND ? intent->job_id : 0)),
+        error);
+}
+
+enum status reclaim_charge_gas(struct books books, struct grant *grant, const struct attempt *attempt,
+                               const char *purpose, struct error *error)
+{
+    struct assessment assessment = {.gas = attempt_gas_cost(attempt)};
+
+    TRY(ledger_refresh(books, grant, error));
+    TRY(judge_budget(books.network, grant, PURSE_GAS, assessment.gas, error));
+    INVARIANT(amount_add(grant->spent[PURSE_GAS], assessment.gas, &grant->spent[PURSE_GAS]));
+    TRY(ledger_save_spent(books, grant, error));
+    TRY(reclaim_note_call(books, grant->id, NULL, &(struct intent){0}, attempt, &assessment, error));
+    return audit_append(
+        books,
+        (struct audit_entry){
+            .event = "allowed", .pact = grant->id, .reference = hash_format(attempt->origin).text, .detail = purpose},
         error);
 }
 
@@ -86,9 +103,15 @@ static enum status read_call(struct books books, struct hash origin, struct open
     TRY(books_read_amount(row[2], &out->charged, error));
     TRY(books_read_amount(row[3], &out->credit_used, error));
     TRY(books_read_amount(row[4], &out->gas, error));
-    TRY(db_read_exact(row[5], call.to.bytes, sizeof call.to.bytes, error));
+    TRY(db_read_address(row[5], &call.to, error));
     TRY(books_read_amount(row[6], &value, error));
     call.data = row[7].bytes;
+    /* On Stellar a call has no data here, and no more than its charge to undo. */
+    if (books.network->family == FAMILY_STELLAR) {
+        out->intent.purse =
+            address_equal(call.to, soroban_native_contract(books.arena, books.network)) ? PURSE_NATIVE : PURSE_TOKEN;
+        return OK;
+    }
     /* It can no longer be read if the network file now names other contracts. Then its charge stands. */
     if (intent_from_call(books.arena, books.network, call, u256_from_amount(value), &out->intent, error) != OK)
         *out = (struct open_call){.pact = out->pact, .request_id = out->request_id, .gas = out->gas};
@@ -219,7 +242,7 @@ static enum status is_unused(struct ledger ledger, struct arena *arena, struct r
 
     *out = false;
     TRY(db_read_exact(row[4], nonce.bytes, sizeof nonce.bytes, error));
-    TRY(db_read_exact(row[7], account.bytes, sizeof account.bytes, error));
+    TRY(db_read_address(row[7], &account, error));
     if (row[3].integer == AUTHORITY_EIP3009) {
         bool used;
 
@@ -247,7 +270,7 @@ static enum status close_authorizations(struct books books, struct db_rows rows,
                       SQL("DELETE FROM authorizations WHERE valid_before_s = $1 AND key = $2 AND pact = $3", row[0],
                           row[1], row[2]),
                       error));
-        TRY(db_read_exact(row[5], payee.bytes, sizeof payee.bytes, error));
+        TRY(db_read_address(row[5], &payee, error));
         TRY(books_read_amount(row[6], &amount, error));
         if (unused[i] && row[3].integer == AUTHORITY_EIP2612)
             TRY(give_back_credit(books, row[2].text, payee, amount, "a permit expired unused", error));

@@ -19,5 +19,8 @@ MUST_USE enum status reclaim_authorizations(struct ledger ledger, struct arena *
 /* Takes up to `amount` off what a Pact has spent, and says why in the audit log. */
 MUST_USE enum status reclaim_give_back(struct books books, const char *pact_id, enum purse purse, struct amount amount,
                                        const char *why, struct error *error);
+/* Charges and notes a transaction that is no request's, and moves nothing. */
+MUST_USE enum status reclaim_charge_gas(struct books books, struct grant *grant, const struct attempt *attempt,
+                                        const char *purpose, struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "wallet/schema.h"
 
 #include "chain/outbox.h"
+#include "chain/soroban_sender.h"
 
 /* Amounts are base units as decimal text, since they can pass 64 bits. Where a row can be the owner's own, its `pact`
  * is no Pact's id. Keys lead with a time or a sequence where they can, so that a large ledger still only appends. */
@@ -158,6 +159,8 @@ static const char *const MIGRATIONS[] = {
     "    digest BYTEA NOT NULL,"
     "    signature TEXT NOT NULL,"
     "    PRIMARY KEY (pact, digest)) WITHOUT ROWID;",
+
+    SOROBAN_SENDER_TABLES,
 };
 
 const struct db_schema LEDGER_SCHEMA = {"wallet", MIGRATIONS, COUNT_OF(MIGRATIONS)};

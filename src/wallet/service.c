@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/stop.h"
-#include "chain/token.h"
+#include "chain/chain.h"
 #include "codec/json.h"
 #include "wallet/agent_route.h"
 #include "wallet/chores.h"
@@ -109,8 +109,7 @@ enum status wallet_start(struct arena *arena, const struct network *network, str
     secret_close(passphrase);
     TRY(status);
     TRY(upkeep_distrust_backup((*out)->ledger, arena, error));
-    TRY(eth_check_network(chain, arena, network, error));
-    TRY(token_check(chain, arena, network, error));
+    TRY(chain_check_network(chain, arena, network, error));
     stop_on_signals();
     return OK;
 }

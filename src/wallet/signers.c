@@ -9,9 +9,10 @@
 #include "evm/field.h"
 
 enum { FORMAT = 1 };
-enum kind { THRESHOLD, PKCS11, REMOTE };
+enum kind { THRESHOLD, PKCS11, REMOTE, STELLAR };
 
-static const char *const KINDS[] = {[THRESHOLD] = "threshold", [PKCS11] = "pkcs11", [REMOTE] = "remote", NULL};
+static const char *const KINDS[] = {
+    [THRESHOLD] = "threshold", [PKCS11] = "pkcs11", [REMOTE] = "remote", [STELLAR] = "stellar", NULL};
 
 static json_t *start_file(struct arena *arena, enum kind kind, struct address address)
 {
@@ -50,6 +51,15 @@ static enum status open_pkcs11(struct field file, struct address address, struct
     return OK;
 }
 
+static enum status open_stellar(struct field file, struct bytes seed, struct signer *out, struct error *error)
+{
+    if (seed.length != IDENTITY_SEED_BYTES)
+        return FAIL_FIELD(file, error, "it holds no key");
+    *out = (struct signer){.kind = KINDS[STELLAR], .identity = identity_from_seed(file.arena, seed.data)};
+    out->address = address_from_stellar(stellar_account(out->identity.id));
+    return OK;
+}
+
 /* The URL and any token are sealed, with a space between them. */
 static struct remote_place remote_place_of(struct arena *arena, struct bytes sealed)
 {
@@ -68,11 +78,13 @@ static enum status open_file(struct field file, const struct secret *passphrase,
 
     TRY(check_format(file, error));
     TRY(field_choice(field_get(file, KEYRING_SIGNER), KINDS, &kind, error));
-    TRY(field_address(field_get(file, "address"), &share->address, error));
+    TRY(field_address_on(kind == STELLAR ? FAMILY_STELLAR : FAMILY_EVM, field_get(file, "address"), &share->address,
+                         error));
     TRY(seal_open(arena, file.value, passphrase, &share->secret, error));
     switch ((enum kind)kind) {
     case THRESHOLD: *out_share = share; return open_threshold(file, means.hub, share, out, error);
     case PKCS11: return open_pkcs11(file, share->address, share->secret, out, error);
+    case STELLAR: return open_stellar(file, share->secret, out, error);
     case REMOTE:
         *out =
             remote_signer(arena, means.http, remote_place_of(arena, share->secret), share->address, means.timeout_ms);
@@ -106,6 +118,18 @@ static enum status add(struct arena *arena, struct keyring keyring, const char *
 {
     TRY(seal_put(arena, file, secret, keyring.passphrase, keyring.cost, error));
     return keyring_store(arena, keyring.folder, name, file, error);
+}
+
+enum status signers_add_stellar(struct arena *arena, struct keyring keyring, const char *name, struct address *out,
+                                struct error *error)
+{
+    struct identity key = identity_random(arena);
+
+    TRY(keyring_check_new_name(arena, keyring.folder, name, error));
+    TRY(keyring_check_passphrase(arena, keyring, error));
+    *out = address_from_stellar(stellar_account(key.id));
+    return add(arena, keyring, name, start_file(arena, STELLAR, *out), (struct bytes){key.seed, IDENTITY_SEED_BYTES},
+               error);
 }
 
 enum status signers_attach_pkcs11(struct arena *arena, struct keyring keyring, const char *name,

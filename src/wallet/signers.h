@@ -34,5 +34,8 @@ MUST_USE enum status signers_identity(struct arena *arena, struct keyring keyrin
 /* Runs the ceremony, whose `store` this fills in, and adds an account for each of its names. */
 MUST_USE enum status signers_generate(struct keyring keyring, struct ceremony ceremony, struct address *out,
                                       struct error *error);
+/* Makes an Ed25519 key, and seals it in the account's file. */
+MUST_USE enum status signers_add_stellar(struct arena *arena, struct keyring keyring, const char *name,
+                                         struct address *out, struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "wallet/spend.h"
 
 #include "base/text.h"
+#include "db/column.h"
 #include "wallet/deposits.h"
 #include "wallet/plans.h"
 
@@ -13,7 +14,7 @@ enum status credit_read(struct books books, const char *pact_id, struct address 
 
     TRY(books_query(books,
                     SQL("SELECT amount, policies FROM credits WHERE pact = $1 AND spender = $2", db_text(pact_id),
-                        db_bytes(BYTES_OF(spender.bytes))),
+                        db_address(&spender)),
                     &rows, error));
     *out = (struct credit){0};
     if (rows.count == 0)
@@ -28,7 +29,7 @@ enum status credit_write(struct books books, const char *pact_id, struct address
     return books_run(books,
                      SQL("INSERT INTO credits (pact, spender, amount, policies) VALUES ($1, $2, $3, $4)"
                          " ON CONFLICT (pact, spender) DO UPDATE SET amount = $3, policies = $4",
-                         db_text(pact_id), db_bytes(BYTES_OF(spender.bytes)), books_amount(books, credit.amount),
+                         db_text(pact_id), db_address(&spender), books_amount(books, credit.amount),
                          db_integer(credit.policies)),
                      error);
 }
@@ -206,7 +207,7 @@ enum status spend_charge(struct books books, struct grant *grant, const struct i
                           " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
                           db_integer(intent->valid_before_s), db_bytes(BYTES_OF(intent->key.bytes)), db_text(grant->id),
                           db_integer(intent->authority), db_bytes(BYTES_OF(intent->nonce.bytes)),
-                          db_bytes(BYTES_OF(intent->payee.bytes)),
+                          db_address(&intent->payee),
                           books_amount(books, intent->is_uncharged ? AMOUNT_ZERO : intent->amount),
                           db_integer(assessment->policies), approved),
                       error));

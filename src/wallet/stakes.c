@@ -7,6 +7,7 @@
 #include "chain/uma.h"
 #include "codec/json.h"
 #include "codec/times.h"
+#include "db/column.h"
 #include "wallet/notices.h"
 #include "wallet/reclaim.h"
 
@@ -38,11 +39,10 @@ enum status stakes_note(struct books books, const char *pact_id, const struct in
         SQL("INSERT INTO stakes (escrow, job, account, stake, pact, amount, terms, block, turn)"
             " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0)"
             " ON CONFLICT (escrow, job, account, stake) DO UPDATE SET pact = $5, amount = $6, terms = $7, block = $8",
-            db_bytes(BYTES_OF(books.network->escrow.bytes)),
-            db_integer(intent->job_id != 0 ? intent->job_id : created_job(books, receipt)),
-            db_bytes(BYTES_OF(receipt->from.bytes)), db_integer(intent->stake), db_text(pact_id),
-            books_amount(books, intent->amount), db_bytes(terms_encode(books.arena, intent->terms)),
-            db_integer(receipt->block)),
+            db_address(&books.network->escrow),
+            db_integer(intent->job_id != 0 ? intent->job_id : created_job(books, receipt)), db_address(&receipt->from),
+            db_integer(intent->stake), db_text(pact_id), books_amount(books, intent->amount),
+            db_bytes(terms_encode(books.arena, intent->terms)), db_integer(receipt->block)),
         error);
 }
 
@@ -53,8 +53,8 @@ enum status stakes_drop_forfeited(struct books books, struct address account, co
         return OK;
     return books_run(books,
                      SQL("DELETE FROM stakes WHERE escrow = $1 AND job = $2 AND account = $3 AND stake = $4",
-                         db_bytes(BYTES_OF(books.network->escrow.bytes)), db_integer(intent->job_id),
-                         db_bytes(BYTES_OF(account.bytes)), db_integer(STAKE_BOND)),
+                         db_address(&books.network->escrow), db_integer(intent->job_id), db_address(&account),
+                         db_integer(STAKE_BOND)),
                      error);
 }
 
@@ -221,7 +221,7 @@ enum status stakes_review(struct ledger ledger, struct arena *arena, struct rpc 
                     "     SELECT 1 FROM calls JOIN pacts ON pacts.id = calls.pact"
                     "     WHERE calls.bond_job = stakes.job AND pacts.account = stakes.account)"
                     " ORDER BY turn LIMIT $3",
-                    db_bytes(BYTES_OF(escrow.bytes)), db_integer(confirmed->number), db_integer(STAKES_PER_ROUND)),
+                    db_address(&escrow), db_integer(confirmed->number), db_integer(STAKES_PER_ROUND)),
                 &rows, error));
     if (rows.count == 0)
         return OK;
@@ -230,7 +230,7 @@ enum status stakes_review(struct ledger ledger, struct arena *arena, struct rpc 
     for (size_t i = 0; i < rows.count; i++) {
         const struct db_value *row = followed[i].row = rows.at[i];
 
-        TRY(db_read_exact(row[1], followed[i].account.bytes, sizeof followed[i].account.bytes, error));
+        TRY(db_read_address(row[1], &followed[i].account, error));
         TRY(books_read_amount(row[4], &followed[i].amount, error));
         TRY(terms_decode(arena, row[5].bytes, &followed[i].terms, error));
         TRY(escrow_read_job_at(chain, arena, escrow, row[0].integer, confirmed->number, &followed[i].state, error));

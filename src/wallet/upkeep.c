@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "chain/chain.h"
 #include "codec/times.h"
 #include "db/copy.h"
 #include "http/metrics.h"
@@ -51,7 +52,7 @@ enum status upkeep_check_ready(void *wallet, struct arena *arena, struct error *
     TRY(db_check(own->ledger.db, error));
     if (own->cosigned_tend != NULL && !own->is_linked)
         return FAIL(error, ERR_UNREACHABLE, "NOT_LINKED", "the co-signer has no link to its wallet");
-    return eth_block(own->chain, arena, BLOCK_LATEST, &head, error);
+    return chain_head(own->chain, arena, &head, error);
 }
 
 enum status upkeep_measure(void *wallet, struct buffer *text, struct error *error)

@@ -43,6 +43,11 @@ static enum status unlock_accounts(struct wallet *wallet, struct arena *arena, s
         struct account *account = &wallet->accounts[i];
 
         TRY(signers_open(arena, keyring, names[i], means, &account->signer, &account->share, error));
+        if (address_family(account->signer.address) != network->family)
+            return FAIL_HINT(error, ERR_INPUT, "WRONG_CHAIN",
+                             "keep a wallet's folder for each kind of chain; `wallet init --chain` makes one",
+                             "the account \"%s\" is for %s chains, and the network file is for %s", names[i],
+                             FAMILY_NAMES[address_family(account->signer.address)], FAMILY_NAMES[network->family]);
         INVARIANT(pthread_mutex_init(&account->sending, NULL) == 0);
         wallet->account_count++;
         account->name = names[i];

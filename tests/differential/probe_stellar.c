@@ -1,19 +1,11 @@
-/* Stellar's encodings, and its RPC client and sender. XDR is in base64, and a key is its seed in hexadecimal. */
+/* Stellar's encodings. XDR is in base64, and a key is its seed in hexadecimal. */
 #include "probe.h"
 
 #include "base/text.h"
-#include "chain/soroban_sender.h"
 #include "codec/json.h"
 #include "crypto/hmac.h"
 #include "evm/field.h"
-
-static enum status read_base64(struct field field, struct bytes *out, struct error *error)
-{
-    const char *text;
-
-    TRY(field_text(field, &text, error));
-    return base64_decode(field.arena, text, out) ? OK : FAIL_FIELD(field, error, "it is not base64");
-}
+#include "stellar/transaction.h"
 
 static enum status read_signer(struct field request, struct identity *out_key, struct hash *out_network,
                                struct error *error)
@@ -69,7 +61,7 @@ static enum status value(struct field request, json_t *reply, struct error *erro
     struct amount amount;
     struct bytes bytes;
 
-    TRY(read_base64(field_get(request, "xdr"), &bytes, error));
+    TRY(field_base64(field_get(request, "xdr"), &bytes, error));
     TRY(sc_decode(request.arena, bytes, &decoded, error));
     if (sc_to_amount(decoded, &amount)) {
         reply_text(reply, "amount", amount_format(amount, (struct asset){"USDC", STELLAR_DECIMALS}).text);
@@ -86,21 +78,25 @@ static enum status sign_entry(struct field request, json_t *reply, struct error 
     struct identity key;
     struct hash network;
     struct bytes bytes;
+    struct identity_signature signature;
     struct hash task_id;
     int64_t line;
 
     TRY(read_signer(request, &key, &network, error));
-    TRY(read_base64(field_get(request, "entry"), &bytes, error));
+    TRY(field_base64(field_get(request, "entry"), &bytes, error));
 
     struct xdr xdr = xdr_open(request.arena, bytes);
     struct authorization entry = authorization_read(&xdr);
     TRY(xdr_finish(&xdr, "an authorisation", error));
+    struct hash digest = sha256(authorization_preimage(request.arena, network, &entry));
     if (field_present(field_get(request, "task_id"))) {
         TRY(field_hash(field_get(request, "task_id"), &task_id, error));
         TRY(field_integer(field_get(request, "line"), 0, UINT32_MAX, &line, error));
-        authorization_sign_line(request.arena, network, &entry, key, task_id, (uint32_t)line);
+        signature = identity_sign(key, authorization_line_digest(request.arena, digest, task_id, (uint32_t)line));
+        authorization_set_line_signature(request.arena, &entry, task_id, (uint32_t)line, BYTES_OF(signature.bytes));
     } else {
-        authorization_sign(request.arena, network, &entry, key);
+        signature = identity_sign(key, digest);
+        authorization_set_signature(request.arena, &entry, BYTES_OF(signature.bytes));
     }
     authorization_put(&out, &entry);
     reply_xdr(reply, "entry", request.arena, buffer_bytes(&out));
@@ -111,7 +107,7 @@ static enum status read_envelope(struct field request, struct stellar_transactio
 {
     struct bytes bytes;
 
-    TRY(read_base64(field_get(request, "envelope"), &bytes, error));
+    TRY(field_base64(field_get(request, "envelope"), &bytes, error));
     return stellar_envelope_decode(request.arena, bytes, out, error);
 }
 
@@ -128,71 +124,12 @@ static enum status sign_envelope(struct field request, json_t *reply, struct err
     return OK;
 }
 
-/* The operation of an `envelope`, with whatever entries the simulation asks of its source if it has none; or `trust`.
- */
-static enum status read_operation(struct field request, const struct soroban_sender *sender,
-                                  struct stellar_operation *out, struct error *error)
-{
-    struct stellar_transaction transaction;
-    struct simulation simulation;
-    const char *asset;
-
-    if (field_present(field_get(request, "trust"))) {
-        *out = (struct stellar_operation){.type = OPERATION_CHANGE_TRUST};
-        TRY(field_text(field_get(request, "trust"), &asset, error));
-        return stellar_asset_parse(asset, &out->trusted, error);
-    }
-    TRY(read_envelope(request, &transaction, error));
-    *out = transaction.operation;
-    if (out->entry_count > 0)
-        return OK;
-    TRY(soroban_simulate(sender->rpc, request.arena, sender->key.id, out, &simulation, error));
-    out->entries = simulation.entries;
-    out->entry_count = simulation.entry_count;
-    return OK;
-}
-
-static void close_client(void *http)
-{
-    http_client_close(http);
-}
-
-static enum status submit(struct field request, json_t *reply, struct error *error)
-{
-    static const char *const migrations[] = {SOROBAN_SENDER_TABLES};
-    static const struct db_schema schema = {"probe", migrations, COUNT_OF(migrations)};
-    struct soroban_sender sender = {.inclusion_fee = 100, .fee_ceiling = 1000000000, .lifetime_s = 600, .poll_ms = 20};
-    struct http_client *http = http_client_open();
-    struct arena *arena = request.arena;
-    struct stellar_operation operation;
-    const char *passphrase;
-    const char *request_id;
-    const char *path;
-    const char *url;
-    struct hash hash;
-
-    arena_defer(arena, close_client, http);
-    TRY(read_signer(request, &sender.key, &sender.network, error));
-    TRY(field_text(field_get(request, "passphrase"), &passphrase, error));
-    TRY(field_text(field_get(request, "request_id"), &request_id, error));
-    TRY(field_text(field_get(request, "database"), &path, error));
-    TRY(field_text(field_get(request, "url"), &url, error));
-    sender.rpc = rpc_for_chain(http, url);
-    TRY(soroban_check_network(sender.rpc, arena, passphrase, error));
-    TRY(db_open(path, &schema, &sender.db, error));
-    db_close_with(arena, sender.db);
-    TRY(read_operation(request, &sender, &operation, error));
-    TRY(soroban_submit(&sender, arena, request_id, &operation, &hash, error));
-    reply_text(reply, "hash", hash_format(hash).text + 2);
-    return OK;
-}
-
 const struct operation stellar_operations[] = {
     {"stellar_address", address},
     {"stellar_asset_contract", asset_contract},
     {"stellar_value", value},
     {"stellar_sign_entry", sign_entry},
     {"stellar_sign_envelope", sign_envelope},
-    {"stellar_submit", submit},
+
     {NULL, NULL},
 };

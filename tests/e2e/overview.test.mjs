@@ -117,25 +117,27 @@ test("events have their blocks' times, even from a provider whose logs do not", 
     assert.equal(Date.parse(time) / 1000, Number((await dev.chain.getBlock({ blockNumber: BigInt(block) })).timestamp));
 });
 
-test("an index from before events had times is built again, and counts nothing twice", async (t) => {
-  const other = await market.otherNode(t);
-  const expected = await totals();
-  const node = await other.start();
+// Only SQLite files are that old.
+if (!process.env.TEST_POSTGRES_URL)
+  test("an index from before events had times is built again, and counts nothing twice", async (t) => {
+    const other = await market.otherNode(t);
+    const expected = await totals();
+    const node = await other.start();
 
-  await untilEqual(() => totals({}, other.url), expected);
-  await node.stop();
-  const folder = join(
-    other.folder,
-    readdirSync(other.folder).find((name) => name.startsWith("31337-")),
-  );
-  for (const [file, undo] of [
-    ["index.db", "DROP TABLE job_texts; ALTER TABLE events DROP COLUMN time_s"],
-    ["vault.db", "ALTER TABLE entries DROP COLUMN time_s"],
-  ])
-    execFileSync("sqlite3", [join(folder, file), `DROP TABLE flows; ${undo}; UPDATE schema_version SET version = 1`]);
-  await other.start();
-  await untilEqual(() => totals({}, other.url), expected);
-});
+    await untilEqual(() => totals({}, other.url), expected);
+    await node.stop();
+    const folder = join(
+      other.folder,
+      readdirSync(other.folder).find((name) => name.startsWith("31337-")),
+    );
+    for (const [file, undo] of [
+      ["index.db", "DROP TABLE job_texts; ALTER TABLE events DROP COLUMN time_s"],
+      ["vault.db", "ALTER TABLE entries DROP COLUMN time_s"],
+    ])
+      execFileSync("sqlite3", [join(folder, file), `DROP TABLE flows; ${undo}; UPDATE schema_version SET version = 1`]);
+    await other.start();
+    await untilEqual(() => totals({}, other.url), expected);
+  });
 
 test("a search finds all of its words, in any order and case, and takes them as they are", async () => {
   const found = async (search) => (await get("/marketplace/jobs", { search })).jobs.map(({ job_id }) => job_id);

@@ -2,7 +2,39 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "chain/vault_stellar.h"
+#include "pay/stellar.h"
 #include "stellar/transaction.h"
+
+/* As the wallet does, on a network whose token and vault are whatever the call names. */
+static void read_as_call(struct arena *arena, const struct soroban_call *call)
+{
+    struct network network = {.family = FAMILY_STELLAR, .passphrase = "a network"};
+    struct plain_transfer transfer;
+    struct vault_request request;
+
+    network.token.address = network.vault = address_from_stellar(call->contract);
+    if (soroban_read_transfer(arena, &network, call, &transfer))
+        INVARIANT(soroban_call_equal(arena, soroban_transfer(arena, &network, transfer), *call));
+    else if (vault_stellar_read_call(arena, &network, call, &request))
+        INVARIANT(request.plan == NULL || request.plan->line_count <= PLAN_LINES_MAX);
+}
+
+static void read_as_request(struct arena *arena, struct bytes input)
+{
+    struct signed_transfer payment;
+    struct authorization entry;
+    struct error error;
+    struct hash network;
+
+    if (authorization_read_preimage(arena, input, &network, &entry, &error) == OK) {
+        INVARIANT(bytes_equal(authorization_preimage(arena, network, &entry), input));
+        read_as_call(arena, &entry.root.call);
+    }
+    if (stellar_payment_decode(arena, input, &payment))
+        INVARIANT(stellar_payment_decode(arena, stellar_payment_encode(arena, &payment), &payment));
+    INVARIANT(stellar_envelope_unwrap(input).length <= input.length);
+}
 
 static void read_as_xdr(struct arena *arena, struct bytes input)
 {
@@ -24,6 +56,8 @@ static void read_as_xdr(struct arena *arena, struct bytes input)
 
         /* All but the count of signatures. */
         INVARIANT(bare.length <= input.length && memcmp(bare.data, input.data, bare.length - sizeof(uint32_t)) == 0);
+        if (transaction.operation.type == OPERATION_INVOKE)
+            read_as_call(arena, &transaction.operation.call);
     }
 }
 
@@ -45,6 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)
     struct arena arena = {0};
 
     read_as_xdr(&arena, (struct bytes){input, length});
+    read_as_request(&arena, (struct bytes){input, length});
     read_as_text(&arena, (struct bytes){input, length});
     arena_reset(&arena);
     return 0;

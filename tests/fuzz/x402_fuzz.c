@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)
             INVARIANT(abi_has_selector(data, TOKEN_RELAY_VRS) || abi_has_selector(data, TOKEN_RELAY_BYTES));
             INVARIANT(request.has_payer && !u256_is_zero(request.payment.value));
         } else {
-            INVARIANT(error.status == ERR_INPUT && x402_reason(&error) != NULL);
+            INVARIANT(error.status == ERR_INPUT && x402_reason(FAMILY_EVM, &error) != NULL);
         }
     }
     arena_reset(&arena);

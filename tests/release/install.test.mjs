@@ -139,13 +139,13 @@ test("systemd finds each unit sound and well confined, and the wallet has a user
       new RegExp(`^u ${users[name]} `, "m"),
     );
   }
-  assert.equal(new Set(Object.values(users)).size, 5);
+  assert.equal(new Set(Object.values(users)).size, 6);
 });
 
 test("the notices have the licence of each library in the dashboard", () => {
   const notices = readFileSync(`${unpacked}/share/doc/tallyrod/copyright`, "utf8");
 
-  for (const name of ["preact", "viem", "marked", "@noble/hashes", "canonicalize"])
+  for (const name of ["preact", "viem", "marked", "@noble/hashes", "canonicalize", "@stellar/freighter-api"])
     assert.ok(notices.includes(`=== ${name} `), name);
   assert.ok(existsSync(`${unpacked}/share/doc/tallyrod/docs/security.md`));
 });

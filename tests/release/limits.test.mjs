@@ -126,7 +126,7 @@ test("a holdout over 5,000,000 rows, and a module over 32 MiB, are refused", asy
   const { id } = await kernel.add(balanced("small", 100));
 
   assertLimit(await kernel.refusal(["holdout", "add", rows, "--baseline", "0.5"]), /5,?000,?000/);
-  assert.match((await kernel.refusal(["submit", module, "--holdout", id])).detail, /32 MiB/);
+  assert.match((await kernel.refusal(["submit", module, "--holdout", id])).entry.detail, /32 MiB/);
   assert.equal(await kernel.spent({ id }), 0);
 });
 

@@ -7,7 +7,7 @@ import { scratchFolder } from "./tallyrod.mjs";
 
 export function editLedger(folder, statement) {
   const ledger = readdirSync(folder).find((name) => /^ledger-.*\.db$/.test(name));
-  execFileSync("sqlite3", ["-cmd", ".timeout 60000", join(folder, ledger), statement]);
+  return execFileSync("sqlite3", ["-cmd", ".timeout 60000", join(folder, ledger), statement], { encoding: "utf8" });
 }
 
 /**

@@ -64,6 +64,11 @@ async function launch(state) {
  */
 export async function startStellar({ state } = {}) {
   const { url, stop } = await launch(state);
+  return { ...(await connectStellar(url)), stop };
+}
+
+/** The same for one that is running already. */
+export async function connectStellar(url) {
   const server = new rpc.Server(url, { allowHttp: true });
   const { passphrase } = await server.getNetwork();
 
@@ -160,5 +165,5 @@ export async function startStellar({ state } = {}) {
     return result;
   }
 
-  return { url, passphrase, server, stop, advance, account, issueDollar, deploy, send, submit, invoke, read };
+  return { url, passphrase, server, advance, account, issueDollar, deploy, send, submit, invoke, read };
 }

@@ -4,6 +4,8 @@ import type { Address, Hex } from "viem";
 export interface Health {
   status: "ok" | "stalled";
   chain_id: number;
+  /** Only on Stellar, which has a vault and no other contract. Its addresses are strkeys, whatever their type here. */
+  passphrase?: string;
   indexed_block: number;
   node_url: string;
   token: { address: Address; name: string; version: string; symbol: string; decimals: number };

@@ -6,7 +6,7 @@ import { sentence } from "../shared/problem.ts";
 import { useStore } from "../shared/store.ts";
 import { ActionButton, ActionState, Dialog, useAction } from "../shared/ui/action.tsx";
 import { shorten } from "../shared/ui/bits.tsx";
-import { wrongNetwork } from "./chain/signing.ts";
+import { networkOf, wrongNetwork } from "./chain/signing.ts";
 import {
   browserWallets,
   connect,
@@ -110,14 +110,20 @@ export function NetworkNotice(): JSX.Element | null {
   const [site, signer] = [useSite(), useStore(connected)];
   const action = useAction();
 
-  if (signer === null || signer.chainId === site.chain_id) return null;
+  if (signer === null || signer.chainId === networkOf(site)) return null;
   return (
     <>
       <div class="note waiting title" role="alert">
         <strong>{sentence(wrongNetwork(site, signer.chainId).message)}</strong>
-        <ActionButton of={action} work={() => switchNetwork(signer, site.chain_id)}>
-          Switch network
-        </ActionButton>
+        {site.passphrase === undefined ? (
+          <ActionButton of={action} work={() => switchNetwork(signer, site.chain_id)}>
+            Switch network
+          </ActionButton>
+        ) : (
+          <ActionButton of={action} work={() => connect(signer)}>
+            I have switched it
+          </ActionButton>
+        )}
       </div>
       <ActionState of={action} />
     </>

@@ -17,7 +17,7 @@ import { NewJobPage } from "./jobs/new.tsx";
 import { RunPage } from "./jobs/run.tsx";
 import { OverviewPage } from "./overview/page.tsx";
 import { PendingNotices } from "./pending.tsx";
-import { followEvents, loadSite, type Site, SiteContext } from "./site.ts";
+import { followEvents, loadSite, type Site, SiteContext, useSite } from "./site.ts";
 import { TasksPage } from "./tasks/list.tsx";
 import { TaskPage } from "./tasks/task.tsx";
 
@@ -43,7 +43,7 @@ const VIEWS: [RegExp, (props: { id: string }) => JSX.Element][] = [
   [/^\/tasks$/, TasksPage],
   [/^\/tasks\/(0x[0-9a-f]{64})$/, TaskPage],
   [/^\/agents$/, AgentsPage],
-  [/^\/agents\/(0x\w+)$/, AgentPage],
+  [/^\/agents\/(\w+)$/, AgentPage],
   [/^\/pacts$/, PactsPage],
   [/^\/evidence$/, EvidencePage],
   [/^\/evidence\/holdouts\/(\w+)$/, HoldoutPage],
@@ -52,6 +52,9 @@ const VIEWS: [RegExp, (props: { id: string }) => JSX.Element][] = [
 
 function View(): JSX.Element {
   const { path } = useRoute();
+
+  if (useSite().passphrase !== undefined && !/^\/(tasks|agents|pacts)/.test(path))
+    return path === "/" ? <TasksPage /> : <NotFound />;
   const [pattern, Found = NotFound] = VIEWS.find(([candidate]) => candidate.test(path)) ?? [];
 
   return <Found id={pattern?.exec(path)?.[1] ?? ""} />;
@@ -65,6 +68,8 @@ function destinations(path: string, site?: Site): Destination[] {
   });
   const pacts = site?.wallet_url && { name: "Pacts ↗", href: `${site.wallet_url}/`, count: site.held_requests ?? 0 };
 
+  if (site?.passphrase !== undefined)
+    return [section("Tasks", "tasks"), section("Agents", "agents"), pacts || section("Pacts", "pacts")];
   return [
     section("Overview", ""),
     section("Marketplace", "jobs"),
@@ -95,6 +100,10 @@ function App(): JSX.Element {
   const inBrowser = useStore(browserWallets);
 
   useEffect(() => {
+    if (site) discoverWallets(site);
+    if (site?.contracts.escrow) followEvents();
+  }, [site === undefined]);
+  useEffect(() => {
     if (site) void reconnect([...inBrowser, ...localWallets(site)]);
   }, [inBrowser, site]);
   return (
@@ -111,6 +120,4 @@ function App(): JSX.Element {
   );
 }
 
-discoverWallets();
-followEvents();
 render(<App />, document.body);

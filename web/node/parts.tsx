@@ -26,11 +26,16 @@ export function Who({ is }: { is: string }): JSX.Element {
 }
 
 export function Transaction({ hash }: { hash: string }): JSX.Element {
-  const { explorer_url } = useSite();
+  const { explorer_url, passphrase } = useSite();
 
   if (explorer_url === null) return <Hex of={hash} />;
   return (
-    <a href={`${explorer_url}/tx/${hash}`} target="_blank" rel="noreferrer" title={hash}>
+    <a
+      href={`${explorer_url}/tx/${passphrase === undefined ? hash : hash.slice(2)}`}
+      target="_blank"
+      rel="noreferrer"
+      title={hash}
+    >
       <code>{shorten(hash)}</code> ↗
     </a>
   );

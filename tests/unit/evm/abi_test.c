@@ -44,7 +44,7 @@ static void dynamic_values_are_laid_out_as_solidity_specifies(void **state)
 static void a_call_is_read_only_under_its_own_selector(void **state)
 {
     struct fixture *fixture = *state;
-    struct address payee = {{0xaa, [19] = 0xbb}};
+    struct address payee = {.key = {0xaa, [19] = 0xbb}};
     struct bytes data = abi_encode_call(
         fixture->arena, TRANSFER, ABI_TUPLE(fixture->arena, abi_address(payee), abi_amount(amount_from_units(5))));
     struct abi_value values;

@@ -21,8 +21,8 @@ static void an_address_is_read_in_one_case_or_with_its_checksum(void **state)
         assert_string_equal(address_format(address).text, CHECKSUMMED);
         assert_false(address_is_zero(address));
     }
-    assert_true(address_is_zero((struct address){{0}}));
-    assert_false(address_is_zero((struct address){.bytes[19] = 1}));
+    assert_true(address_is_zero((struct address){.key = {0}}));
+    assert_false(address_is_zero((struct address){.key[19] = 1}));
 }
 
 static void a_mistyped_address_is_refused_with_the_reason(void **state)

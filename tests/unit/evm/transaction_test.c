@@ -13,7 +13,7 @@ static void a_transaction_is_its_type_and_the_list_of_its_fields(void **state)
         .max_priority_fee_per_gas = u256_from_u64(0x7f),
         .max_fee_per_gas = u256_from_u64(0x80),
         .gas = 21000,
-        .to.bytes[19] = 0xaa,
+        .to.key[19] = 0xaa,
         .data = LITERAL("\x00"),
     };
     struct signature signature = {.r[31] = 1, .s[30] = 2, .parity = 1};

@@ -6,7 +6,7 @@ enum { HOUR_S = 3600, NOW_S = 1000 * HOUR_S + 5 };
 
 static struct address party(uint8_t number)
 {
-    return (struct address){{1, number}};
+    return (struct address){.key = {1, number}};
 }
 
 static struct db *open_flows(struct fixture *fixture, const char *name, const struct flow *flows, size_t count)

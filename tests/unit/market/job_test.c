@@ -7,9 +7,10 @@ enum { LAST_S = 1000 };
 
 static struct job job_in(enum job_status status)
 {
-    return (struct job){.id = 7,
-                        .terms = {.deadline_s = LAST_S, .quorum = 2, .committee = {{{{1}}, {{2}}, {{3}}}, 3}},
-                        .state = {.status = status, .clock = status <= JOB_FUNDED ? 0 : LAST_S}};
+    return (struct job){
+        .id = 7,
+        .terms = {.deadline_s = LAST_S, .quorum = 2, .committee = {{{.key = {1}}, {.key = {2}}, {.key = {3}}}, 3}},
+        .state = {.status = status, .clock = status <= JOB_FUNDED ? 0 : LAST_S}};
 }
 
 static void every_live_state_has_an_exit_from_the_second_after_its_window(void **state)
@@ -43,10 +44,10 @@ static void a_held_fee_is_due_early_only_once_all_have_voted(void **state)
 
 static void a_quorum_counts_each_member_once_and_the_votes_on_the_chain_too(void **state)
 {
-    const struct signed_vote votes[] = {{.member = {{1}}, .approve = true},
-                                        {.member = {{1}}, .approve = true},
-                                        {.member = {{9}}, .approve = true},
-                                        {.member = {{2}}, .approve = true}};
+    const struct signed_vote votes[] = {{.member.key = {1}, .approve = true},
+                                        {.member.key = {1}, .approve = true},
+                                        {.member.key = {9}, .approve = true},
+                                        {.member.key = {2}, .approve = true}};
     struct job job = job_in(JOB_SUBMITTED);
 
     (void)state;

@@ -5,7 +5,7 @@
 
 enum { START_S = 1000000000, HOUR_S = 3600, DAY_S = 24 * HOUR_S };
 
-static const struct network NETWORK = {.chain_id = 1, .token = {.address = {{1}}, .asset = {"USDC", 0}}};
+static const struct network NETWORK = {.chain_id = 1, .token = {.address.key = {1}, .asset = {"USDC", 0}}};
 
 struct issued {
     struct ledger ledger;
@@ -34,7 +34,7 @@ static struct issued *issue(struct fixture *fixture, const char *deny_if)
     arena_defer(arena, close_ledger, &issued->ledger);
     ASSERT_OK(ledger_begin(issued->ledger, arena, DB_WRITE, &books, fixture->error));
     books.now_s = START_S;
-    ASSERT_OK(ledger_issue(books, &pact, (struct address){{2}}, &issued->grant, &token, fixture->error));
+    ASSERT_OK(ledger_issue(books, &pact, (struct address){.key = {2}}, &issued->grant, &token, fixture->error));
     ASSERT_OK(db_end(books.transaction, OK, fixture->error));
     return issued;
 }

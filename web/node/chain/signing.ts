@@ -18,8 +18,9 @@ import { Problem } from "../../shared/problem.ts";
 import type { Say } from "../../shared/ui/action.tsx";
 import type { Health } from "../api.ts";
 import type { Site } from "../site.ts";
+import { lookFor, TRANSACTION_LIFE_S } from "../stellar/rpc.ts";
 import { checkNonePending, isAwaited, type Pending, untilGivenUp, whilePending } from "./pending.ts";
-import { askWallet, type Signer, walletProblem } from "./wallets.ts";
+import { askWallet, readNetwork, type Signer, walletProblem } from "./wallets.ts";
 
 /** One thing that the user has asked for. */
 export interface Errand {
@@ -39,18 +40,25 @@ const RECEIPT_POLL_MS = 1000;
 const RECEIPT_ROUND_MS = 30 * 60_000;
 const INDEX_POLL_MS = 300;
 
-export function wrongNetwork(site: Site, chainId: number): Problem {
+/** What a wallet must be on: a chain's id, or a Stellar network's passphrase. */
+export function networkOf(site: Site): number | string {
+  return site.passphrase ?? site.chain_id;
+}
+
+export function wrongNetwork(site: Site, chainId: number | string): Problem {
+  const name = (id: number | string): string => (typeof id === "number" ? `chain ${id}` : `“${id}”`);
+
   return new Problem(
     "WRONG_NETWORK",
-    `your wallet is on chain ${chainId}, and this node is on chain ${site.chain_id}`,
-    `switch your wallet to chain ${site.chain_id}`,
+    `your wallet is on ${name(chainId)}, and this node is on ${name(networkOf(site))}`,
+    `switch your wallet to ${name(networkOf(site))}`,
   );
 }
 
 /** Asked afresh each time, since not every wallet tells of a change. */
-async function checkNetwork({ site, signer }: Omit<Errand, "say">): Promise<void> {
-  const chainId = Number(await askWallet(signer, "eth_chainId"));
-  if (chainId !== site.chain_id) throw wrongNetwork(site, chainId);
+export async function checkNetwork({ site, signer }: Omit<Errand, "say">): Promise<void> {
+  const chainId = await readNetwork(signer, signer.address);
+  if (chainId !== networkOf(site)) throw wrongNetwork(site, chainId);
 }
 
 export async function readChain<T>(errand: Omit<Errand, "say">, read: (client: Client) => Promise<T>): Promise<T> {
@@ -80,6 +88,35 @@ export async function sign(errand: Errand, what: string, { domain, types, messag
   return askWallet(errand.signer, "eth_signTypedData_v4", [errand.signer.address, JSON.stringify(typed)]);
 }
 
+type Ending = Pick<TransactionReceipt, "status" | "blockNumber" | "logs" | "transactionHash">;
+
+function notConfirmed(hash: Hex): Problem {
+  const detail = `you stopped waiting for the transaction ${hash}, which may still go through`;
+  return new Problem("NOT_CONFIRMED", detail, "look it up in your wallet before you send another");
+}
+
+/** On Stellar a transaction is never replaced, but it runs out. */
+async function awaitLedger({ site }: Errand, { hash, what, sentAtS }: Pending): Promise<Ending> {
+  for (; isAwaited(hash); await pause(RECEIPT_POLL_MS)) {
+    const seen = await lookFor(hash).catch(() => undefined);
+
+    if (seen && seen.status !== "NOT_FOUND")
+      return {
+        status: seen.status === "SUCCESS" ? "success" : "reverted",
+        blockNumber: BigInt(seen.latestLedger),
+        logs: [],
+        transactionHash: hash,
+      };
+    if (seen && Number(seen.latestLedgerCloseTime) > sentAtS + site.skewS + 2 * TRANSACTION_LIFE_S)
+      throw new Problem(
+        "TRANSACTION_DROPPED",
+        `${what} is in no ledger that the server has`,
+        "look at your balance before you try again",
+      );
+  }
+  throw notConfirmed(hash);
+}
+
 /** Through every failure to ask, since to give up would invite the user to pay again. */
 async function awaitReceipt(errand: Errand, { hash }: Pending): Promise<TransactionReceipt | "replaced"> {
   let isReplaced = false;
@@ -95,8 +132,7 @@ async function awaitReceipt(errand: Errand, { hash }: Pending): Promise<Transact
 
     if (receipt) return isReplaced ? "replaced" : receipt;
   }
-  const detail = `you stopped waiting for the transaction ${hash}, which may still go through`;
-  throw new Problem("NOT_CONFIRMED", detail, "look it up in your wallet before you send another");
+  throw notConfirmed(hash);
 }
 
 /** Until then, a job's page would show what was before. */
@@ -108,10 +144,10 @@ async function untilIndexed(hash: Hex, block: bigint): Promise<void> {
 }
 
 /** Resolves once it has succeeded, and if it is the escrow's, once the node has seen it. */
-export function seeThrough(errand: Errand, sent: Pending): Promise<TransactionReceipt> {
+export function seeThrough(errand: Errand, sent: Pending): Promise<Ending> {
   return whilePending(sent, async () => {
     errand.say("Waiting for the chain…");
-    const receipt = await awaitReceipt(errand, sent);
+    const receipt = await (errand.site.passphrase === undefined ? awaitReceipt : awaitLedger)(errand, sent);
 
     if (receipt === "replaced")
       throw new Problem("REPLACED", `your wallet cancelled or replaced ${sent.what}`, "try again");
@@ -123,7 +159,7 @@ export function seeThrough(errand: Errand, sent: Pending): Promise<TransactionRe
   });
 }
 
-export async function transact(errand: Errand, what: string, to: Address, data: Hex): Promise<TransactionReceipt> {
+export async function transact(errand: Errand, what: string, to: Address, data: Hex): Promise<Ending> {
   const { site, signer, say } = errand;
   const from = signer.address;
 
@@ -144,9 +180,9 @@ export function readBalance(errand: Omit<Errand, "say">): Promise<bigint> {
   );
 }
 
-export async function checkFunds(errand: Errand, needed: bigint): Promise<void> {
+export async function checkFunds(errand: Errand, needed: bigint, read = readBalance): Promise<void> {
   const { token } = errand.site;
-  const balance = await readBalance(errand);
+  const balance = await read(errand);
   const show = (units: bigint): string => `${showAmount(formatAmount(units, token))} ${token.symbol}`;
   const hint =
     errand.site.players.length > 0

@@ -1,23 +1,10 @@
-// The vault's calls, and what a user signs for it.
-import { type Address, encodeFunctionData, type Hex, parseAbi } from "viem";
-import { readContract } from "viem/actions";
-import { parseAmount } from "../../shared/amount.ts";
-import { Problem } from "../../shared/problem.ts";
-import { parseDuration, secondsOf } from "../../shared/time.ts";
+// The vault's calls, and what a user signs for it, on whichever chain the node is.
+import type { Address, Hex } from "viem";
 import type { Site } from "../site.ts";
-import { LINE_KINDS, linesOf, type Plan } from "../tasks/plan.ts";
-import { allow, checkFunds, type Errand, readChain, sign, type TypedData, transact } from "./signing.ts";
-
-const abi = parseAbi([
-  "struct TaskInfo { address user; address orchestrator; bytes32 planHash; uint128 planCost; uint128 spent; uint128 held; uint64 createdAt; uint64 staleAt; uint8 status; }",
-  "struct LineInfo { address payee; uint128 price; uint8 kind; uint8 status; uint128 spent; }",
-  "function deposit(uint256 amount)",
-  "function withdraw(uint256 amount)",
-  "function registerOrchestrator(address orchestrator)",
-  "function revokePlan(bytes32 nonce)",
-  "function cancelTask(bytes32 taskId)",
-  "function getTask(bytes32 taskId) view returns (TaskInfo task, LineInfo[] lines)",
-]);
+import { stellarVault } from "../stellar/vault.ts";
+import type { Plan } from "../tasks/plan.ts";
+import { evmVault } from "./evm-vault.ts";
+import { checkFunds, type Errand } from "./signing.ts";
 
 const [TASK_NONE, TASK_OPEN] = [0, 1];
 
@@ -28,93 +15,38 @@ export interface VaultTask {
   held: bigint;
 }
 
-function vaultOf(site: Site): Address {
-  if (!site.contracts.vault) throw new Problem("NO_VAULT", "this network has no vault");
-  return site.contracts.vault;
+export interface Vault {
+  taskId(user: Address, nonce: Hex): Hex;
+  /** Of the token, in the user's own hands. */
+  readBalance(errand: Omit<Errand, "say">): Promise<bigint>;
+  readTask(errand: Omit<Errand, "say">, id: Hex): Promise<VaultTask>;
+  deposit(errand: Errand, amount: bigint): Promise<void>;
+  withdraw(errand: Errand, amount: bigint): Promise<void>;
+  registerOrchestrator(errand: Errand, address: Address): Promise<void>;
+  revokePlan(errand: Errand, nonce: Hex): Promise<void>;
+  cancelTask(errand: Errand, id: Hex): Promise<void>;
+  signAccess(errand: Errand, deadline: number): Promise<Hex>;
+  /** Made from the same `plan` that the page shows. The node's `typed_data` is never used. */
+  signPlan(errand: Errand, plan: Plan): Promise<Hex>;
 }
 
-function domainOf(site: Site): TypedData["domain"] {
-  return { name: "Tallyrod Vault", version: "1", verifyingContract: vaultOf(site) };
-}
-
-async function send(errand: Errand, what: string, data: Hex): Promise<void> {
-  await transact(errand, what, vaultOf(errand.site), data);
+export function vaultOn(site: Site): Vault {
+  return site.passphrase === undefined ? evmVault : stellarVault;
 }
 
 export async function deposit(errand: Errand, amount: bigint): Promise<void> {
-  await checkFunds(errand, amount);
-  await allow(errand, vaultOf(errand.site), amount);
-  await send(errand, "the deposit", encodeFunctionData({ abi, functionName: "deposit", args: [amount] }));
-}
-
-export function withdraw(errand: Errand, amount: bigint): Promise<void> {
-  return send(errand, "the withdrawal", encodeFunctionData({ abi, functionName: "withdraw", args: [amount] }));
-}
-
-export function registerOrchestrator(errand: Errand, address: Address): Promise<void> {
-  return send(
-    errand,
-    "the orchestrator",
-    encodeFunctionData({ abi, functionName: "registerOrchestrator", args: [address] }),
-  );
-}
-
-export async function readTask(errand: Omit<Errand, "say">, id: Hex): Promise<VaultTask> {
-  const vault = { address: vaultOf(errand.site), abi };
-  const [task] = await readChain(errand, (client) =>
-    readContract(client, { ...vault, functionName: "getTask", args: [id] }),
-  );
-
-  return task;
+  await checkFunds(errand, amount, vaultOn(errand.site).readBalance);
+  await vaultOn(errand.site).deposit(errand, amount);
 }
 
 /** On the chain, so that it holds whatever the orchestrator does. The task can start while its plan is being revoked. */
 export async function cancelTask(errand: Errand, plan: Plan): Promise<void> {
-  const readStatus = async (): Promise<number> => (await readTask(errand, plan.taskId)).status;
+  const vault = vaultOn(errand.site);
+  const readStatus = async (): Promise<number> => (await vault.readTask(errand, plan.taskId)).status;
 
-  if ((await readStatus()) === TASK_NONE) {
-    const data = encodeFunctionData({ abi, functionName: "revokePlan", args: [plan.hash] });
-
-    await send(errand, "revoking the plan", data).catch(async (thrown) => {
+  if ((await readStatus()) === TASK_NONE)
+    await vault.revokePlan(errand, plan.hash).catch(async (thrown) => {
       if ((await readStatus()) === TASK_NONE) throw thrown;
     });
-  }
-  if ((await readStatus()) === TASK_OPEN)
-    await send(
-      errand,
-      "the cancellation",
-      encodeFunctionData({ abi, functionName: "cancelTask", args: [plan.taskId] }),
-    );
-}
-
-export function signAccess(errand: Errand, deadline: number): Promise<Hex> {
-  return sign(errand, "the message", {
-    domain: domainOf(errand.site),
-    types: { TaskAccess: "address user,string node,uint64 deadline" },
-    message: { user: errand.signer.address, node: errand.site.node_url, deadline },
-  });
-}
-
-/** Made from the same `plan` that the page shows. The node's `typed_data` is never used. */
-export function signPlan(errand: Errand, plan: Plan): Promise<Hex> {
-  return sign(errand, "the plan", {
-    domain: domainOf(errand.site),
-    types: {
-      Plan: "bytes32 planHash,address user,address orchestrator,bytes32 nonce,uint64 deadline,uint32 staleAfter,Line[] lines",
-      Line: "address payee,uint128 price,uint8 kind",
-    },
-    message: {
-      planHash: plan.hash,
-      user: plan.user,
-      orchestrator: plan.orchestrator,
-      nonce: plan.hash,
-      deadline: secondsOf(plan.approve_by),
-      staleAfter: parseDuration(plan.stale_after),
-      lines: linesOf(plan).map(({ payee, price, kind }) => ({
-        payee,
-        price: String(parseAmount(price, errand.site.token)),
-        kind: LINE_KINDS.indexOf(kind),
-      })),
-    },
-  });
+  if ((await readStatus()) === TASK_OPEN) await vault.cancelTask(errand, plan.taskId);
 }

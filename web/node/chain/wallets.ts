@@ -3,6 +3,7 @@ import { type Address, getAddress } from "viem";
 import { isRecord, Problem, problemIn, toProblem } from "../../shared/problem.ts";
 import { recall, remember, Store } from "../../shared/store.ts";
 import type { Player, Site } from "../site.ts";
+import { findFreighter } from "../stellar/freighter.ts";
 
 /** EIP-1193. */
 export interface Provider {
@@ -19,7 +20,8 @@ export interface Wallet {
 
 export interface Signer extends Wallet {
   address: Address;
-  chainId: number;
+  /** On Stellar, the passphrase. */
+  chainId: number | string;
 }
 
 const CHOICE_KEY = "tallyrod.wallet";
@@ -30,8 +32,12 @@ export const connected = new Store<Signer | null>(null);
 
 let stopWatching: (() => void) | undefined;
 
-/** EIP-6963. */
-export function discoverWallets(): void {
+/** By EIP-6963, or on Stellar by asking Freighter. */
+export function discoverWallets({ passphrase }: Site): void {
+  if (passphrase !== undefined) {
+    void findFreighter(passphrase).then((found) => browserWallets.set(found));
+    return;
+  }
   addEventListener("eip6963:announceProvider", (event) => {
     const { info, provider } = (event as CustomEvent<{ info: { rdns: string; name: string }; provider: Provider }>)
       .detail;
@@ -85,7 +91,7 @@ export function walletProblem(thrown: unknown): Problem {
   return new Problem("WALLET_ERROR", `your wallet says: ${toProblem(thrown).message}`, "check it, and try again");
 }
 
-export async function askWallet<T>({ provider }: Wallet, method: string, params?: unknown[]): Promise<T> {
+export async function askWallet<T>({ provider }: Wallet, method: string, params?: object): Promise<T> {
   try {
     return (await provider.request({ method, params })) as T;
   } catch (thrown) {
@@ -93,11 +99,17 @@ export async function askWallet<T>({ provider }: Wallet, method: string, params?
   }
 }
 
+export async function readNetwork(wallet: Wallet, address: string): Promise<number | string> {
+  if (address.startsWith("0x")) return Number(await askWallet<string>(wallet, "eth_chainId"));
+  return (await askWallet<{ passphrase: string }>(wallet, "getNetwork", {})).passphrase;
+}
+
 async function readSigner(wallet: Wallet, method: string): Promise<Signer | null> {
   const [address] = await askWallet<string[]>(wallet, method);
-  const chainId = Number(await askWallet<string>(wallet, "eth_chainId"));
 
-  return address === undefined ? null : { ...wallet, address: getAddress(address), chainId };
+  if (address === undefined) return null;
+  const chainId = await readNetwork(wallet, address);
+  return { ...wallet, address: typeof chainId === "number" ? getAddress(address) : (address as Address), chainId };
 }
 
 function adopt(signer: Signer): void {

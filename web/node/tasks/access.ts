@@ -3,7 +3,7 @@ import { call, type Options } from "../../shared/http.ts";
 import { Problem } from "../../shared/problem.ts";
 import { recall, remember, Store, useStore } from "../../shared/store.ts";
 import type { Errand } from "../chain/signing.ts";
-import { signAccess } from "../chain/vault.ts";
+import { vaultOn } from "../chain/vault.ts";
 import { connected } from "../chain/wallets.ts";
 
 const KEY = "tallyrod.access";
@@ -19,7 +19,7 @@ function keep(token: string | null): void {
 
 export async function signIn(errand: Errand): Promise<void> {
   const deadline = Math.floor(Date.now() / 1000) + ACCESS_LIFE_S;
-  const bearer = `${errand.signer.address}.${deadline}.${await signAccess(errand, deadline)}`;
+  const bearer = `${errand.signer.address}.${deadline}.${await vaultOn(errand.site).signAccess(errand, deadline)}`;
 
   await call("/tasks", { bearer, query: { limit: 1 } });
   keep(bearer);

@@ -11,6 +11,7 @@ import { Field, FillButton } from "../../shared/ui/field.tsx";
 import { type Entries, Form } from "../../shared/ui/form.tsx";
 import { Choice } from "../../shared/ui/table.tsx";
 import type { Orchestrator, Task } from "../api.ts";
+import { vaultOn } from "../chain/vault.ts";
 import type { Signer } from "../chain/wallets.ts";
 import { useSite } from "../site.ts";
 import { askAs } from "./access.ts";
@@ -61,7 +62,12 @@ export function NewTask({
         entries.refuseIf(true, name, thrown.message);
       throw thrown;
     });
-    if (parseAmount(readPlan(task.document, task.task_id, signer.address, site.token).budget, site.token) !== budget)
+    if (
+      parseAmount(
+        readPlan(task.document, task.task_id, signer.address, site.token, vaultOn(site).taskId).budget,
+        site.token,
+      ) !== budget
+    )
       throw new Problem(
         "BAD_PLAN",
         "the node planned for another budget than yours",

@@ -1,6 +1,6 @@
 // A plan, read from the document whose hash is in its task's id: see src/task/plan.h. What the page shows and what it
 // has signed both come from here.
-import { type Address, encodeAbiParameters, type Hex, keccak256, parseAbiParameters, stringToBytes } from "viem";
+import { type Address, type Hex, keccak256, stringToBytes } from "viem";
 import { type Asset, parseAmount } from "../../shared/amount.ts";
 import { Problem } from "../../shared/problem.ts";
 
@@ -56,9 +56,15 @@ function findFault(plan: Plan, id: string, user: Address, token: Asset): string 
   return linesOf(plan).every(isPaidAsShown) ? undefined : "pays someone other than the agent that it names";
 }
 
-export function readPlan(document: string, id: string, user: Address, token: Asset): Plan {
+export function readPlan(
+  document: string,
+  id: string,
+  user: Address,
+  token: Asset,
+  taskIdOf: (user: Address, nonce: Hex) => Hex,
+): Plan {
   const hash = keccak256(stringToBytes(document));
-  const taskId = keccak256(encodeAbiParameters(parseAbiParameters("address, bytes32"), [user, hash]));
+  const taskId = taskIdOf(user, hash);
   const plan: Plan = { ...JSON.parse(document), hash, taskId };
   const fault = findFault(plan, id, user, token);
 

@@ -3,7 +3,7 @@ import { parseAmount } from "../../shared/amount.ts";
 import { useLive } from "../../shared/live.ts";
 import { Badge, Card, Fact, Facts } from "../../shared/ui/bits.tsx";
 import type { Task } from "../api.ts";
-import { readTask } from "../chain/vault.ts";
+import { vaultOn } from "../chain/vault.ts";
 import type { Signer } from "../chain/wallets.ts";
 import { Money, Transaction } from "../parts.tsx";
 import { useSite } from "../site.ts";
@@ -12,7 +12,9 @@ import type { Plan } from "./plan.ts";
 /** Reads the vault through the user's own wallet. Until a task is settled, the node may rightly be a step behind. */
 function Agreement({ task, plan, signer }: { task: Task; plan: Plan; signer: Signer }): JSX.Element {
   const site = useSite();
-  const { data } = useLive(`${plan.taskId} ${signer.chainId}`, () => readTask({ site, signer }, plan.taskId));
+  const { data } = useLive(`${plan.taskId} ${signer.chainId}`, () =>
+    vaultOn(site).readTask({ site, signer }, plan.taskId),
+  );
   const units = (amount: string): bigint => parseAmount(amount, site.token);
 
   if (!data) return <Badge tone="plain">Not checked against the chain</Badge>;

@@ -7,7 +7,7 @@ import { Card, Fact, Facts, Time } from "../../shared/ui/bits.tsx";
 import { Page } from "../../shared/ui/shell.tsx";
 import { Loaded } from "../../shared/ui/states.tsx";
 import type { Task } from "../api.ts";
-import { cancelTask, signPlan } from "../chain/vault.ts";
+import { cancelTask, vaultOn } from "../chain/vault.ts";
 import type { Signer } from "../chain/wallets.ts";
 import { Money, Who } from "../parts.tsx";
 import { useSite } from "../site.ts";
@@ -32,7 +32,9 @@ function Approval({ plan, signer, token }: Props): JSX.Element {
   const [site, action] = [useSite(), useAction()];
   const path = `/tasks/${plan.taskId}`;
   const approve = async (say: Say): Promise<void> => {
-    await askAs(token, `${path}/approve`, { body: { signature: await signPlan({ site, signer, say }, plan) } });
+    await askAs(token, `${path}/approve`, {
+      body: { signature: await vaultOn(site).signPlan({ site, signer, say }, plan) },
+    });
   };
 
   return (
@@ -141,7 +143,7 @@ function Followed({ id, signer, token }: { id: string; signer: Signer; token: st
     const task = await askAs<Task>(token, `/tasks/${id}`);
 
     setSettled(task.settled);
-    return { task, plan: readPlan(task.document, id, signer.address, site.token) };
+    return { task, plan: readPlan(task.document, id, signer.address, site.token, vaultOn(site).taskId) };
   };
   const live = useLive(`${id} ${token}`, load, isSettled ? undefined : RUNNING_INTERVAL_MS);
 

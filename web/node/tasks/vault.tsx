@@ -12,8 +12,8 @@ import { type Entries, Form } from "../../shared/ui/form.tsx";
 import { Loaded } from "../../shared/ui/states.tsx";
 import { Choice } from "../../shared/ui/table.tsx";
 import type { Orchestrator, VaultAccount } from "../api.ts";
-import { readBalance } from "../chain/signing.ts";
-import { deposit, registerOrchestrator, withdraw } from "../chain/vault.ts";
+
+import { deposit, vaultOn } from "../chain/vault.ts";
 import type { Signer } from "../chain/wallets.ts";
 import { Money, Who } from "../parts.tsx";
 import { useSite } from "../site.ts";
@@ -36,7 +36,7 @@ export function RegisterNotice({ signer, orchestrator }: { signer: Signer; orche
       <ConfirmButton
         label="Allow it"
         question="Allow this orchestrator?"
-        work={(say) => registerOrchestrator({ site, signer, say }, orchestrator.address)}
+        work={(say) => vaultOn(site).registerOrchestrator({ site, signer, say }, orchestrator.address)}
       >
         <p>
           <Who is={orchestrator.address} /> can then start the plans that you sign, in place of any orchestrator that
@@ -51,7 +51,7 @@ export function VaultCard({ signer, live }: { signer: Signer; live: Live<VaultAc
   const site = useSite();
   const { token } = site;
   const isDeposit = useRoute().query.move !== "out";
-  const balance = useLive(`${signer.address} ${signer.chainId}`, () => readBalance({ site, signer }));
+  const balance = useLive(`${signer.address} ${signer.chainId}`, () => vaultOn(site).readBalance({ site, signer }));
 
   const move = async (entries: Entries, say: Say, { available }: VaultAccount): Promise<void> => {
     const amount = entries.required("amount", (text) => parseAmount(text, token));
@@ -63,7 +63,7 @@ export function VaultCard({ signer, live }: { signer: Signer; live: Live<VaultAc
       `only ${showAmount(available)} is available`,
     );
     entries.check();
-    await (isDeposit ? deposit : withdraw)({ site, signer, say }, amount);
+    await (isDeposit ? deposit : vaultOn(site).withdraw)({ site, signer, say }, amount);
     entries.form.reset();
     announce(
       `you have ${isDeposit ? "deposited" : "withdrawn"} ${showAmount(formatAmount(amount, token))} ${token.symbol}`,

@@ -1,6 +1,7 @@
 //! simulateTransaction, by the library that Stellar RPC uses. It runs as if in the ledger that would close now.
 //! A simulation that fails is a result with an `error`, and not a JSON-RPC error.
 
+use std::hash::{BuildHasher, RandomState};
 use std::rc::Rc;
 
 use anyhow::{bail, ensure, Context, Result};
@@ -147,8 +148,15 @@ pub fn simulate(chain: &Chain, parameters: Parameters) -> Answer {
     margins.instructions.additive_factor = margins.instructions.additive_factor.max(leeway);
 
     let snapshot = Rc::new(Snapshot(chain.entries.clone(), ledger.sequence));
-    let simulator = Simulator { snapshot, ledger: chain.describe(ledger), margins, seed: opened.inner.hash.0 };
+    let simulator = Simulator { snapshot, ledger: chain.describe(ledger), margins, seed: fresh_seed() };
     let outcome = simulator.run(&opened, mode).unwrap_or_else(|error| json!({ "error": format!("{error:#}") }));
 
     Ok(merged(outcome, json!({ "latestLedger": chain.latest.sequence })))
+}
+
+/// The nonces of recorded authorisations come from this, so the same call must get another each time.
+fn fresh_seed() -> [u8; 32] {
+    let state = RandomState::new();
+
+    std::array::from_fn(|index| state.hash_one(index).to_le_bytes()[0])
 }
