@@ -73,16 +73,11 @@ static enum status native_balance(struct rpc rpc, struct arena *arena, struct ad
 static enum status token_balance(struct rpc rpc, struct arena *arena, const struct token *token, struct address account,
                                  struct amount *out, struct error *error)
 {
-    struct soroban_account unused;
     struct sc_value balance;
-    struct error failure;
 
-    if (soroban_read(rpc, arena, SOROBAN_CALL(arena, token->address, "balance", sc_party(arena, account)), 0, &balance,
-                     &failure) == OK)
-        return sc_to_amount(balance, out) ? OK : FAIL(error, ERR_REMOTE, "BAD_REPLY", "the token gave no balance");
-    if (error_is(&failure, "TRUSTLINE_MISSING"))
-        TRY(soroban_read_account(rpc, arena, address_word(account), &unused, error));
-    return (*error = failure).status;
+    TRY(soroban_read(rpc, arena, SOROBAN_CALL(arena, token->address, "balance", sc_party(arena, account)), 0, &balance,
+                     error));
+    return sc_to_amount(balance, out) ? OK : FAIL(error, ERR_REMOTE, "BAD_REPLY", "the token gave no balance");
 }
 
 static enum status call_cost(struct rpc rpc, struct arena *arena, int64_t gas, struct amount *out, struct error *error)
@@ -130,14 +125,12 @@ static enum status explain_failure(struct rpc rpc, struct arena *arena, const st
 static struct amount paid_in(struct arena *arena, const struct network *network, const struct receipt *mined,
                              struct address from, struct address to)
 {
-    struct stellar_transaction transaction;
+    struct stellar_operation operation;
     struct plain_transfer transfer;
-    struct error unreadable;
 
-    return mined->succeeded && stellar_envelope_decode(arena, mined->envelope, &transaction, &unreadable) == OK &&
-                   transaction.operation.type == OPERATION_INVOKE &&
-                   soroban_read_transfer(arena, network, &transaction.operation.call, &transfer) &&
-                   !transfer.is_native && address_equal(transfer.from, from) && address_equal(transfer.to, to)
+    return mined->succeeded && stellar_envelope_find_call(arena, mined->envelope, &operation) &&
+                   soroban_read_transfer(arena, network, &operation.call, &transfer) && !transfer.is_native &&
+                   address_equal(transfer.from, from) && address_equal(transfer.to, to)
                ? transfer.amount
                : AMOUNT_ZERO;
 }

@@ -114,17 +114,31 @@ static bool read_fault(struct field event, struct fault *out)
     return true;
 }
 
-static enum status describe(struct arena *arena, const struct fault *fault, struct error *error)
+/* The asset's contract says only that the trustline is missing, also when the account is. */
+static bool is_absent(struct rpc rpc, struct arena *arena, struct stellar_address address)
 {
+    struct soroban_account unused;
+    struct error failure;
+
+    return address.kind != STELLAR_CONTRACT && !hash_is_zero(address.key) &&
+           soroban_read_account(rpc, arena, address.key, &unused, &failure) != OK &&
+           error_is(&failure, "ACCOUNT_NOT_FUNDED");
+}
+
+static enum status describe(struct rpc rpc, struct arena *arena, const struct fault *fault, struct error *error)
+{
+    bool lacks_trustline = strstr(fault->words, "trustline entry is missing") != NULL;
     const char *whose = hash_is_zero(fault->subject.key)
                             ? "an account"
                             : text_format(arena, "%s", stellar_address_format(fault->subject).text);
 
-    if (strstr(fault->words, "trustline entry is missing") != NULL)
-        return FAIL_HINT(error, ERR_REVERTED, "TRUSTLINE_MISSING", "its owner can add one with `tallyrod wallet trust`",
+    if (lacks_trustline && !is_absent(rpc, arena, fault->subject))
+
+        return FAIL_HINT(error, ERR_REVERTED, "TRUSTLINE_MISSING",
+                         "its owner can add one with `tallyrod wallet trust --account NAME`",
                          "%s has no trustline for the asset of %s", whose,
                          stellar_address_format(fault->contract).text);
-    if (strstr(fault->words, "account entry is missing") != NULL ||
+    if (lacks_trustline || strstr(fault->words, "account entry is missing") != NULL ||
         strstr(fault->words, "non-existing value for account") != NULL)
         return FAIL_HINT(error, ERR_REVERTED, "ACCOUNT_NOT_FUNDED", "send it some XLM, which creates it",
                          "%s does not exist on this network", whose);
@@ -141,7 +155,7 @@ static enum status describe(struct arena *arena, const struct fault *fault, stru
                 fault->words);
 }
 
-static enum status explain(struct field reply, struct error *error)
+static enum status explain(struct rpc rpc, struct field reply, struct error *error)
 {
     struct field events = field_get(reply, "events");
     const char *words;
@@ -149,7 +163,7 @@ static enum status explain(struct field reply, struct error *error)
 
     for (size_t i = 0; i < json_array_size(events.value) && i < EVENTS_READ_MAX; i++) {
         if (read_fault(field_at(events, i), &fault))
-            return describe(reply.arena, &fault, error);
+            return describe(rpc, reply.arena, &fault, error);
     }
     TRY(field_text(field_get(reply, "error"), &words, error));
     return FAIL(error, ERR_REVERTED, "REVERTED", "the host refused: %.*s", (int)strcspn(words, "\n"), words);
@@ -164,7 +178,7 @@ static enum status read_resources(struct field field, struct resources *out, str
     return xdr_finish(&xdr, "a transaction's resources", error);
 }
 
-static enum status read_simulation(struct field reply, struct simulation *out, struct error *error)
+static enum status read_simulation(struct rpc rpc, struct field reply, struct simulation *out, struct error *error)
 {
     struct field result = field_at(field_get(reply, "results"), 0);
 
@@ -172,7 +186,7 @@ static enum status read_simulation(struct field reply, struct simulation *out, s
 
     *out = (struct simulation){.result.type = SC_VOID};
     if (field_present(field_get(reply, "error")))
-        return explain(reply, error);
+        return explain(rpc, reply, error);
     TRY(field_quantity(field_get(reply, "latestLedger"), &out->ledger, error));
     TRY(read_resources(reply, &out->resources, error));
     if (field_present(field_get(reply, "restorePreamble")))
@@ -198,7 +212,7 @@ enum status soroban_simulate(struct rpc rpc, struct arena *arena, struct hash so
     INVARIANT(operation->type == OPERATION_INVOKE);
     TRY(offer(rpc, arena, "simulateTransaction", stellar_envelope_encode(arena, (struct hash){0}, &transaction, NULL),
               &reply, error));
-    return rpc_blame(rpc, read_simulation(reply, out, error), error);
+    return rpc_blame(rpc, read_simulation(rpc, reply, out, error), error);
 }
 
 enum status soroban_read(struct rpc rpc, struct arena *arena, struct soroban_call call, int64_t ledger,

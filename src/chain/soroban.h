@@ -17,6 +17,10 @@ struct soroban_account {
 MUST_USE enum status soroban_read_account(struct rpc rpc, struct arena *arena, struct hash account,
                                           struct soroban_account *out, struct error *error);
 
+/* In stroops, of the resources of a transfer that another has authorised. A payer that is a contract runs its own code,
+ * at the sender's cost. */
+enum { SOROBAN_RELAY_FEE_MAX = 5000000 };
+
 struct simulation {
     int64_t ledger; /* the latest */
     struct sc_value result;

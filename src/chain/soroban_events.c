@@ -114,14 +114,18 @@ enum status soroban_open_event(struct arena *arena, const struct event_log *log,
     return xdr_finish(&xdr, "an event", error);
 }
 
-/* An asset's own contract adds the asset as a fourth topic. */
+/* An asset's own contract adds the asset as a last topic. To its issuer a transfer shows as a burn, and from it as a
+ * mint. */
 static json_t *transfer_topics(struct arena *arena, struct address from, struct address to)
 {
     const char *name = base64_encode(arena, sc_encode(arena, sc_symbol(arena, "transfer")));
+    const char *burn = base64_encode(arena, sc_encode(arena, sc_symbol(arena, "burn")));
+    const char *mint = base64_encode(arena, sc_encode(arena, sc_symbol(arena, "mint")));
     const char *payer = base64_encode(arena, sc_encode(arena, sc_party(arena, from)));
     const char *payee = base64_encode(arena, sc_encode(arena, sc_party(arena, to)));
 
-    return json_make(arena, "[[sss][ssss]]", name, payer, payee, name, payer, payee, "*");
+    return json_make(arena, "[[sss][ssss][sss][sss]]", name, payer, payee, name, payer, payee, "*", burn, payer, "*",
+                     mint, payee, "*");
 }
 
 enum status soroban_trace(struct rpc rpc, struct arena *arena, const struct network *network,

@@ -5,12 +5,15 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/stop.h"
+#include "codec/json.h"
 #include "db/column.h"
 
 /* These numbers are stored. An open one could still get into a ledger, and a dead one never did. */
 enum state { OPEN, MINED, DEAD, UNKNOWN };
 /* A client of the wallet waits a minute for its answer. */
 enum { LIFETIME_S = 60, TURN_WAIT_MS = 40000, POLL_MS_MAX = 500 };
+/* In stroops, for a place in a ledger. The network takes only the going rate. */
+enum { BID_MIN = 1000, BID_MAX = 1000000 };
 
 struct envelope {
     struct hash hash;
@@ -128,10 +131,41 @@ static enum status find_resources(const struct soroban_sender *sender, struct ar
         transaction->operation = (struct stellar_operation){.type = OPERATION_RESTORE};
         transaction->resources = simulation.restoring;
     }
-    if (transaction->resources.fee > SOROBAN_FEE_MAX - SOROBAN_INCLUSION_FEE)
+    if (transaction->resources.fee > sender->fee_max)
         return FAIL(error, ERR_CONFLICT, "FEE_ABOVE_CEILING",
-                    "its resources cost %" PRId64 " stroops, and the ceiling for its whole fee is %d",
-                    transaction->resources.fee, SOROBAN_FEE_MAX);
+                    "its resources cost %" PRId64 " stroops, and the ceiling is %" PRId64, transaction->resources.fee,
+                    sender->fee_max);
+    return OK;
+}
+
+/* Twice what nine in ten recent transactions paid, since a bid cannot be raised. */
+static int64_t choose_bid(struct rpc rpc, struct arena *arena)
+{
+    struct error unknown;
+    struct field stats;
+    int64_t usual;
+
+    if (rpc_call(rpc, arena, "getFeeStats", json_make(arena, "{}"), &stats, &unknown) != OK ||
+        field_quantity(field_get(field_get(stats, "sorobanInclusionFee"), "p90"), &usual, &unknown) != OK ||
+        usual < BID_MIN / 2)
+        return BID_MIN;
+    return usual < BID_MAX / 2 ? 2 * usual : BID_MAX;
+}
+
+/* A replica that lags shows the account as it was before transactions that we have seen in a ledger. */
+static enum status next_sequence(const struct soroban_sender *sender, struct arena *arena, int64_t shown, int64_t *out,
+                                 struct error *error)
+{
+    struct address account = address_from_stellar(stellar_account(sender->key.id));
+    struct db_rows used = {.count = 1};
+
+    for (*out = shown; used.count > 0 && *out < INT64_MAX;) {
+        ++*out;
+        TRY(db_read(sender->db, arena,
+                    SQL("SELECT 1 FROM envelopes WHERE account = $1 AND sequence = $2 AND state = $3",
+                        db_address(&account), db_integer(*out), db_integer(MINED)),
+                    &used, error));
+    }
     return OK;
 }
 
@@ -147,23 +181,24 @@ enum status soroban_prepare(const struct soroban_sender *sender, struct arena *a
     TRY(await_turn(sender, error));
     TRY(soroban_read_account(sender->rpc, arena, sender->key.id, &account, error));
     TRY(find_resources(sender, arena, &transaction, error));
-    transaction.fee = (uint32_t)transaction.resources.fee + SOROBAN_INCLUSION_FEE;
+    transaction.fee = (uint32_t)(transaction.resources.fee + choose_bid(sender->rpc, arena));
     if (account.balance < transaction.fee)
         return FAIL_HINT(error, ERR_CONFLICT, "NOT_ENOUGH_GAS", "send it some XLM",
                          "%s can spare %" PRId64 " stroops, but this costs up to %" PRIu32,
                          stellar_address_format(stellar_account(sender->key.id)).text, account.balance,
                          transaction.fee);
     TRY(chain_head(sender->rpc, arena, &head, error));
-    transaction.sequence = account.sequence + 1;
+    TRY(next_sequence(sender, arena, account.sequence, &transaction.sequence, error));
     transaction.last_s = (uint64_t)(head.time_s + LIFETIME_S);
 
     struct hash hash = stellar_transaction_hash(arena, sender->network, &transaction);
     *out_is_restoring = transaction.operation.type != operation->type;
-    *out = (struct attempt){.hash = hash,
-                            .origin = hash,
-                            .sent_block = head.time_s,
-                            .transaction = {.gas = 1, .max_fee_per_gas = u256_from_u64(transaction.fee)},
-                            .raw = stellar_envelope_encode(arena, sender->network, &transaction, &sender->key)};
+    *out = (struct attempt){
+        .hash = hash,
+        .origin = hash,
+        .sent_block = head.time_s,
+        .transaction = {.nonce = transaction.sequence, .gas = 1, .max_fee_per_gas = u256_from_u64(transaction.fee)},
+        .raw = stellar_envelope_encode(arena, sender->network, &transaction, &sender->key)};
     if (transaction.operation.type == OPERATION_INVOKE)
         out->transaction.to = address_from_stellar(operation->call.contract);
     return OK;
@@ -174,9 +209,10 @@ enum status soroban_record(struct db_transaction *transaction, struct address ac
                            struct error *error)
 {
     return db_run(transaction,
-                  SQL("INSERT INTO envelopes (hash, account, state, made_s, raw) VALUES ($1, $2, 0, $3, $4)",
+                  SQL("INSERT INTO envelopes (hash, account, state, made_s, raw, sequence)"
+                      " VALUES ($1, $2, 0, $3, $4, $5)",
                       db_hash(&prepared->hash), db_address(&account), db_integer(prepared->sent_block),
-                      db_bytes(prepared->raw)),
+                      db_bytes(prepared->raw), db_integer(prepared->transaction.nonce)),
                   error);
 }
 

@@ -14,13 +14,15 @@
     "CREATE TABLE envelopes ("                                                                                         \
     "    hash BYTEA PRIMARY KEY,"                                                                                      \
     "    account BYTEA NOT NULL,"                                                                                      \
+    "    sequence BIGINT NOT NULL,"                                                                                    \
     "    state BIGINT NOT NULL,"                                                                                       \
     "    made_s BIGINT NOT NULL,"                                                                                      \
     "    raw BYTEA NOT NULL);"                                                                                         \
+    "CREATE INDEX envelopes_in_order ON envelopes (account, sequence);"                                                \
     "CREATE INDEX open_envelopes ON envelopes (account) WHERE state = 0;"
 
 /* In stroops. */
-enum { SOROBAN_INCLUSION_FEE = 1000, SOROBAN_FEE_MAX = 200000000 };
+enum { SOROBAN_FEE_MAX = 200000000 };
 
 struct soroban_sender {
     struct rpc rpc;
@@ -28,6 +30,8 @@ struct soroban_sender {
     struct hash network;
     struct identity key;
     int64_t poll_ms;
+    int64_t fee_max; /* of a transaction's resources */
+
     struct sender_books books; /* of which only `settle` is used */
 };
 

@@ -180,6 +180,17 @@ static const struct http_route OWN_ROUTES[] = {
     {"GET", "/openapi.json", gate_get_discovery, 0},
 };
 
+/* On Stellar an account must exist and trust the token. Its owner can still see to that while the gate runs. */
+static void warn_if_unpayable(const struct gate *gate, struct arena *arena)
+{
+    struct amount unused;
+    struct error error;
+
+    if (chain_token_balance(gate->chain, arena, &gate->network->token, gate->settings->payee, &unused, &error) != OK &&
+        error.status == ERR_REVERTED)
+        log_failure(&error, "the gate cannot be paid yet");
+}
+
 enum status gate_serve(const struct gate_settings *settings, struct arena *arena, struct error *error)
 {
     struct gate *gate = ARENA_NEW(arena, struct gate, 1);
@@ -207,6 +218,7 @@ enum status gate_serve(const struct gate_settings *settings, struct arena *arena
         gate, arena, settings->front.public_url != NULL ? settings->front.public_url : http_server_url(server), &advert,
         error);
     if (status == OK) {
+        warn_if_unpayable(gate, arena);
         INVARIANT(pthread_create(&sales_watch, NULL, run_sales_watch, gate) == 0);
         log_info("the gate is serving at %s, and is paid at %s", http_server_url(server),
                  address_format(settings->payee).text);

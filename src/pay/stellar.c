@@ -7,8 +7,10 @@
 #include "chain/typed.h"
 #include "codec/json.h"
 
-/* In stroops. A payer that is a contract runs its own code, at the settler's cost. */
-enum { INCLUSION_FEE = 100, PAYMENT_FEE_MAX = 5000000 };
+/* In stroops. */
+enum { INCLUSION_FEE = 100 };
+/* About eight days. The settler pays the rent on a nonce until its authorisation ends. */
+enum { PAYMENT_LEDGERS_MAX = 140000 };
 /* An EVM payment's encoding starts with zeros. */
 enum { ENCODING_MARK = 0x53544c52 };
 
@@ -174,20 +176,23 @@ enum status stellar_payment_check(struct rpc chain, struct chain_clock *clock, s
         return cause.status == ERR_REVERTED ? refuse(&cause, error) : (*error = cause).status;
     clock->ledger = simulation.ledger;
     TRY(transfer_check_margin(payment, clock, PAYMENT_MARGIN_S, error));
-    if (simulation.resources.fee > PAYMENT_FEE_MAX || simulation.restoring.fee > PAYMENT_FEE_MAX)
-        return FAIL(error, ERR_INPUT, PAYMENT_WOULD_FAIL, "the transfer would cost over %d stroops", PAYMENT_FEE_MAX);
+    if (payment->last_ledger > simulation.ledger + PAYMENT_LEDGERS_MAX)
+        return FAIL(error, ERR_INPUT, PAYMENT_WOULD_FAIL, "the authorisation must end within %d ledgers",
+                    PAYMENT_LEDGERS_MAX);
+    if (simulation.resources.fee > SOROBAN_RELAY_FEE_MAX || simulation.restoring.fee > SOROBAN_RELAY_FEE_MAX)
+        return FAIL(error, ERR_INPUT, PAYMENT_WOULD_FAIL, "the transfer would cost over %d stroops",
+                    SOROBAN_RELAY_FEE_MAX);
     return OK;
 }
 
 static struct bytes operation_in(struct arena *arena, struct bytes envelope)
 {
-    struct buffer operation = {.arena = arena};
-    struct stellar_transaction transaction;
-    struct error unreadable;
+    struct buffer encoded = {.arena = arena};
+    struct stellar_operation operation;
 
-    if (stellar_envelope_decode(arena, envelope, &transaction, &unreadable) == OK)
-        stellar_operation_put(&operation, &transaction.operation);
-    return buffer_bytes(&operation);
+    if (stellar_envelope_find_call(arena, envelope, &operation))
+        stellar_operation_put(&encoded, &operation);
+    return buffer_bytes(&encoded);
 }
 
 /* With one call and one authorisation, a transaction that succeeded can stand for no other payment. */

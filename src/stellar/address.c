@@ -68,11 +68,11 @@ static enum status check_form(const char *text, size_t length, enum stellar_kind
     if (text[0] == 'S' && length == text_length(STELLAR_ACCOUNT))
         return REFUSE(error, "this is a secret key, and not an address, which starts with G");
     if (text_starts_with(text, "0x"))
-        return REFUSE(error, "this is an EVM address, and a Stellar one starts with G, C or M");
+        return REFUSE(error, "this is an EVM address, and a Stellar one starts with G or C");
     if (good < length && islower((unsigned char)text[good]))
         return REFUSE(error, "a Stellar address is all in capitals");
     if (letter == NULL)
-        return REFUSE(error, "a Stellar address starts with G, C or M");
+        return REFUSE(error, "a Stellar address starts with G or C");
     if (good < length)
         return REFUSE(error, "character %zu of the address is none of A to Z and 2 to 7", good + 1);
     *out_kind = (enum stellar_kind)(letter - LETTERS);

@@ -113,10 +113,8 @@ struct resources resources_read(struct xdr *xdr)
 static struct stellar_operation read_operation(struct xdr *xdr)
 {
     struct stellar_operation operation = {.type = OPERATION_INVOKE};
-
-    xdr_expect(xdr, false, "its operation has a source of its own");
-
     uint32_t type = xdr_u32(xdr);
+
     if (type == OPERATION_RESTORE) {
         xdr_expect(xdr, 0, "its operation has an unknown extension");
         return (struct stellar_operation){.type = OPERATION_RESTORE};
@@ -162,6 +160,7 @@ enum status stellar_envelope_decode(struct arena *arena, struct bytes envelope, 
     }
     xdr_expect(xdr, NO_MEMO, "it has a memo");
     xdr_expect(xdr, 1, "it has not exactly one operation");
+    xdr_expect(xdr, false, "its operation has a source of its own");
     out->operation = read_operation(xdr);
     if (xdr_bool(xdr))
         out->resources = resources_read(xdr);
@@ -176,28 +175,74 @@ enum status stellar_envelope_decode(struct arena *arena, struct bytes envelope, 
     return xdr_finish(xdr, "a transaction", error);
 }
 
-/* A bump ends with an extension and its signatures, so the inner envelope's end is found from the outer's. */
+static void skip_muxed_key(struct xdr *xdr)
+{
+    if (xdr_u32(xdr) == MUXED_KEY)
+        (void)xdr_u64(xdr);
+    (void)xdr_hash(xdr);
+}
+
 struct bytes stellar_envelope_unwrap(struct bytes envelope)
 {
-    enum { SIGNATURE_BYTES = HINT_BYTES + WORD_BYTES + SIGNATURE_BYTES_MAX };
     struct xdr xdr = xdr_open(NULL, envelope);
 
     xdr_expect(&xdr, ENVELOPE_FEE_BUMP, "it is no fee bump");
-    if (xdr_u32(&xdr) == MUXED_KEY)
-        (void)xdr_u64(&xdr);
-    (void)xdr_hash(&xdr); /* who pays */
+    skip_muxed_key(&xdr); /* who pays */
     (void)xdr_u64(&xdr);  /* the fee */
-    for (size_t count = 1; xdr.fault == NULL && count <= SIGNATURES_MAX; count++) {
-        size_t tail_bytes = (size_t)2 * WORD_BYTES + count * SIGNATURE_BYTES;
+    return xdr.fault == NULL ? xdr.rest : envelope;
+}
 
-        if (tail_bytes > xdr.rest.length)
-            break;
+static void skip_conditions(struct xdr *xdr)
+{
+    enum { NONE, TIME_BOUNDS, SIGNED_PAYLOAD = 3, LONG_BYTES = 8 };
+    uint32_t kind = xdr_u32(xdr);
 
-        struct xdr tail = xdr_open(NULL, bytes_slice(xdr.rest, xdr.rest.length - tail_bytes, tail_bytes));
-        if (xdr_u64(&tail) == count)
-            return bytes_slice(xdr.rest, 0, xdr.rest.length - tail_bytes);
+    if (kind == TIME_BOUNDS || (kind != NONE && xdr_bool(xdr)))
+        (void)xdr_fixed(xdr, (size_t)2 * LONG_BYTES);
+    if (kind == NONE || kind == TIME_BOUNDS)
+        return;
+    if (xdr_bool(xdr))
+        (void)xdr_u64(xdr); /* its bounds of ledgers */
+    if (xdr_bool(xdr))
+        (void)xdr_u64(xdr);                        /* the least sequence number */
+    (void)xdr_fixed(xdr, LONG_BYTES + WORD_BYTES); /* the least age of that, in time and in ledgers */
+    for (size_t signers = xdr_count(xdr, WORD_BYTES); signers > 0 && xdr->fault == NULL; signers--) {
+        uint32_t type = xdr_u32(xdr);
+
+        (void)xdr_hash(xdr);
+        if (type == SIGNED_PAYLOAD)
+            (void)xdr_bytes(xdr, SIGNATURE_BYTES_MAX);
     }
-    return envelope;
+}
+
+static void skip_memo(struct xdr *xdr)
+{
+    enum { TEXT = 1, ID, TEXT_BYTES_MAX = 28 };
+    uint32_t kind = xdr_u32(xdr);
+
+    if (kind == TEXT)
+        (void)xdr_bytes(xdr, TEXT_BYTES_MAX);
+    else if (kind == ID)
+        (void)xdr_u64(xdr);
+    else if (kind != NO_MEMO)
+        (void)xdr_hash(xdr);
+}
+
+bool stellar_envelope_find_call(struct arena *arena, struct bytes envelope, struct stellar_operation *out)
+{
+    struct xdr xdr = xdr_open(arena, envelope);
+
+    xdr_expect(&xdr, ENVELOPE_TRANSACTION, "it is of another kind");
+    skip_muxed_key(&xdr);
+    (void)xdr_u32(&xdr); /* the fee */
+    (void)xdr_u64(&xdr); /* the sequence number */
+    skip_conditions(&xdr);
+    skip_memo(&xdr);
+    xdr_expect(&xdr, 1, "it has not exactly one operation");
+    if (xdr_bool(&xdr))
+        skip_muxed_key(&xdr);
+    *out = read_operation(&xdr);
+    return xdr.fault == NULL && out->type == OPERATION_INVOKE;
 }
 
 struct bytes ledger_key_of_account(struct arena *arena, struct hash account)

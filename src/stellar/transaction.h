@@ -47,8 +47,10 @@ struct bytes stellar_envelope_encode(struct arena *arena, struct hash network,
 MUST_USE enum status stellar_envelope_decode(struct arena *arena, struct bytes envelope,
                                              struct stellar_transaction *out, struct error *error);
 
-/* What is in a fee bump, or else the envelope itself. */
+/* A fee bump from where its inner envelope starts, or else the envelope itself. */
 struct bytes stellar_envelope_unwrap(struct bytes envelope);
+/* For an unwrapped envelope that anyone may have sent: its one call, whatever its sources, conditions and memo. */
+MUST_USE bool stellar_envelope_find_call(struct arena *arena, struct bytes envelope, struct stellar_operation *out);
 
 /* The key of an account's entry in the ledger. */
 struct bytes ledger_key_of_account(struct arena *arena, struct hash account);

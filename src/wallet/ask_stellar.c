@@ -79,6 +79,10 @@ enum status ask_read_envelope(const struct network *network, const struct grant 
     bool is_relay = read_relay(arena, network, &out->operation, &out->intent);
     if (!is_relay)
         TRY(intent_from_invocation(arena, network, grant->account, out->operation.call, &tree, &out->intent, error));
+    /* A call that fails is given back its charge, while a plan's stands until the vault shows what became of it. */
+    if (out->intent.plan != NULL)
+        return FAIL_UNDECODABLE(error,
+                                "a plan's user signs it with stellar_signAuthEntry, and another account sends it");
     TRY(authorize(arena, network, is_relay ? NULL : &tree, &out->operation, error));
     conclude(arena, out);
     return OK;

@@ -7,6 +7,7 @@
 #include "crypto/hmac.h"
 #include "db/column.h"
 
+#include "wallet/intent_parts.h"
 #include "wallet/plans.h"
 #include "wallet/reclaim.h"
 
@@ -21,6 +22,7 @@ static struct soroban_sender sender_of(const struct wallet *wallet, const struct
                                    .network = stellar_network_id(network->passphrase),
                                    .key = account->signer.identity,
                                    .poll_ms = network->poll_ms,
+                                   .fee_max = SOROBAN_FEE_MAX,
                                    .books = account->sender.books};
 }
 
@@ -93,6 +95,8 @@ enum status stellar_admit(struct admission *admission, struct arena *arena, stru
 
     if (!admission->ask->is_transaction)
         return sign(admission, arena, account, out, error);
+    if (text_equal(admission->ask->intent.function, RELAYED_TRANSFER))
+        sender.fee_max = SOROBAN_RELAY_FEE_MAX;
     pthread_mutex_lock(&account->sending);
 
     enum status status = send_in_turn(admission, arena, &sender, out, error);

@@ -182,7 +182,7 @@ test("a bad address is told what is wrong with it, and a secret key is not repea
     [`0x${"ab".repeat(20)}`, /an EVM address/],
     [good.slice(0, -1), /has 56 characters, but this has 55/],
     [`${good.slice(0, 9)}0${good.slice(10)}`, /character 10/],
-    ["", /starts with G, C or M/],
+    ["", /starts with G or C/],
   ])
     assert.match(probe("stellar_address", [{ text }])[0].detail, words);
 });

@@ -7,7 +7,7 @@
 #include "pay/events.h"
 
 static const struct network NETWORK = {
-    .chain_id = 84532, .token = {.address = {{1}}, .name = "USDC", .version = "2", .asset = {"USDC", 6}}};
+    .chain_id = 84532, .token = {.address.key = {1}, .name = "USDC", .version = "2", .asset = {"USDC", 6}}};
 
 static void read_as_refusal(struct arena *arena, const char *text)
 {

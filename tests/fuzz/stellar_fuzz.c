@@ -22,7 +22,9 @@ static void read_as_call(struct arena *arena, const struct soroban_call *call)
 
 static void read_as_request(struct arena *arena, struct bytes input)
 {
+    struct stellar_operation operation;
     struct signed_transfer payment;
+
     struct authorization entry;
     struct error error;
     struct hash network;
@@ -33,7 +35,8 @@ static void read_as_request(struct arena *arena, struct bytes input)
     }
     if (stellar_payment_decode(arena, input, &payment))
         INVARIANT(stellar_payment_decode(arena, stellar_payment_encode(arena, &payment), &payment));
-    INVARIANT(stellar_envelope_unwrap(input).length <= input.length);
+    if (stellar_envelope_find_call(arena, stellar_envelope_unwrap(input), &operation))
+        read_as_call(arena, &operation.call);
 }
 
 static void read_as_xdr(struct arena *arena, struct bytes input)

@@ -171,6 +171,36 @@ test("our gate settles through x402's facilitator, which may send it in a fee bu
   }
 });
 
+test("a payment counts in whatever envelope a facilitator sends it", async (t) => {
+  const sender = await stellar.account();
+  const app = express().use(express.json());
+
+  app.get("/supported", (_, reply) => reply.json({ kinds: [{ x402Version: 2, scheme: "exact", network: NETWORK }] }));
+  app.post("/verify", (_, reply) => reply.json({ isValid: true }));
+  app.post("/settle", async ({ body }, reply) => {
+    const [{ func, auth }] = TransactionBuilder.fromXDR(
+      body.paymentPayload.payload.transaction,
+      stellar.passphrase,
+    ).operations;
+    const built = new TransactionBuilder(await stellar.server.getAccount(sender.publicKey()), {
+      fee: "100",
+      networkPassphrase: stellar.passphrase,
+    })
+      .addOperation(Operation.invokeHostFunction({ func, auth, source: sender.publicKey() }))
+      .setLedgerbounds(1, 0)
+      .setTimeout(0)
+      .build();
+    const prepared = await stellar.server.prepareTransaction(built);
+
+    prepared.sign(sender);
+    reply.json({ success: true, network: NETWORK, transaction: (await stellar.server.sendTransaction(prepared)).hash });
+  });
+  const { gate, assertTally } = await stall(t, "--facilitator", await listen(t, app));
+
+  assert.equal((await dev.json("buyer", buy(gate.url))).body, "the goods");
+  await assertTally(1, 1);
+});
+
 test("an MPP charge is offered and paid as the Stellar draft says", async (t) => {
   const { gate, payee, assertTally } = await stall(t, "--protocols", "mpp-charge");
   const payer = await dev.outsider("1");
@@ -211,6 +241,7 @@ test("a payment that is wrong is told why, and runs nothing", async (t) => {
     [[payer, payee, "0.25", { ledgers: 3 }], /must last until ledger/],
     [[payer, payee, "0.25", { passphrase: "another" }], /another network's passphrase/],
     [[payer, payee, "0.25", { inner: [dev.transferTree(payer.address, poor.address, "1")] }], /of that transfer alone/],
+    [[payer, payee, "0.25", { ledgers: 200_000 }], /must end within/],
     [[poor, payee, "0.25"], /balance/],
     [[Object.assign(untrusting, { address: untrusting.publicKey() }), payee, "0.25"], /has no trustline/],
   ]) {
@@ -229,6 +260,7 @@ test("a seller with no trustline is named before anything is signed", async (t) 
   const agent = await dev.agent({ budget: "1", policies: [{ type: "payment" }] });
   const { code, detail } = await dev.refusal("buyer", buy(gate.url), { env: { TALLYROD_PACT_TOKEN: agent.token } });
 
+  await gate.process.logged(/the gate cannot be paid yet/);
   assert.deepEqual([code, detail.includes(payee), await agent.spent()], ["TRUSTLINE_MISSING", true, "0"]);
 });
 

@@ -167,7 +167,16 @@ test("in the dashboard, Freighter funds the vault and signs a plan, and the rece
   await tab.page.getByRole("link", { name: "Tasks" }).click();
   await tab.page.getByRole("link", { name: "Take out" }).click();
   await tab.fill({ "Amount in USDC": "1" });
+  // The network takes it, and its reply is lost.
+  await tab.page.route("**/stellar/rpc", async (route) => {
+    const response = await route.fetch();
+    const isSent = route.request().postDataJSON().method === "sendTransaction";
+
+    await route.fulfill({ response, ...(isSent && { body: "{" }) });
+  });
   await tab.press("Withdraw");
+  await tab.see("You have withdrawn");
+
   await tab.seeFact("In your wallet", "8.00", vault);
   await tab.page.getByRole("link", { name: "Agents" }).click();
   await tab.page.getByRole("link", { name: "Analyst" }).click();

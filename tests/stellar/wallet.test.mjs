@@ -18,7 +18,7 @@ import { startProxy } from "../support/proxy.mjs";
 import { scratchFile, until } from "../support/tallyrod.mjs";
 import { verdict } from "../support/wallet.mjs";
 import { startStellarDev, units } from "./local-chain.mjs";
-import { invocation } from "./soroban-vault.mjs";
+import { invocation, spec } from "./soroban-vault.mjs";
 
 const dev = await startStellarDev();
 const { stellar } = dev;
@@ -199,25 +199,19 @@ test("an authorisation that runs out unused is given back, and one that was used
   });
 
   const last = (await stellar.server.getLatestLedger()).sequence + 50;
-  const sign = (amount) =>
-    authorizeInvocation(
-      signer,
-      last,
-      dev.transferTree(agent.address, payee, amount),
-      agent.address,
-      stellar.passphrase,
-    );
-  const [used] = [await sign("0.25"), await sign("0.25"), await sign("0.5")];
+  const sign = (amount, to = payee) =>
+    authorizeInvocation(signer, last, dev.transferTree(agent.address, to, amount), agent.address, stellar.passphrase);
+  await sign("0.25");
+  await sign("0.25");
+  // A transfer to the issuer shows as a burn.
+  for (const to of [payee, dev.info.token.asset.split(":")[1]]) {
+    const [args, auth] = [dev.transfer(agent.address, to, "0.25"), [await sign("0.25", to)]];
 
-  await stellar.submit(
-    relayer,
-    Operation.invokeContractFunction({
-      contract: token,
-      function: "transfer",
-      args: dev.transfer(agent.address, payee, "0.25"),
-      auth: [used],
-    }),
-  );
+    await stellar.submit(
+      relayer,
+      Operation.invokeContractFunction({ contract: token, function: "transfer", args, auth }),
+    );
+  }
   // Their time has come by the wallet's estimate, but the ledgers have not.
   wallet.sql("UPDATE authorizations SET valid_before_s = 1");
   await until(
@@ -227,7 +221,46 @@ test("an authorisation that runs out unused is given back, and one that was used
   assert.equal(await agent.spent(), "1");
   await stellar.advance({ ledgers: 50 });
   wallet.sql("UPDATE authorizations SET valid_before_s = 1");
-  await until("the budget to come back", async () => (await agent.spent()) === "0.25");
+  await until("the budget to come back", async () => (await agent.spent()) === "0.5");
+  await until("the rest to be judged", () => wallet.sql("SELECT COUNT(*) FROM authorizations").trim() === "0");
+  assert.equal(await agent.spent(), "0.5");
+});
+
+test("a plan's user cannot send it, since a failure would give back what a second try then spends", async () => {
+  const agent = await dev.agent({ budget: "5", policies: [{ type: "payment", when: { function_in: ["Plan"] } }] });
+  const plan = {
+    user: agent.address,
+    orchestrator: seller,
+    lines: [{ payee: seller, price: units("1"), kind: 0 }],
+    nonce: hash("a nonce"),
+    plan_hash: hash("a plan"),
+    deadline: BigInt((await stellar.server.getLatestLedger()).closeTime) + 600n,
+    stale_after: 1800,
+  };
+  const { error } = await agent.call(vault, "create_task", spec.funcArgsToScVals("create_task", { plan }));
+
+  assert.match(error.message, /^UNDECODABLE_REQUEST: .*another account sends it/);
+  assert.equal(await agent.spent(), "0");
+});
+
+test("a replica that lags does not hold up the next transfer, whose bid follows the network's rate", async (t) => {
+  const { faults, agent, payee } = await faultyWallet(t);
+  const bids = [];
+  let stale;
+
+  faults.getLedgerEntries = async (json, forward) => {
+    stale ??= (await (await forward()).json()).result;
+    return answer(json, stale);
+  };
+  faults.getFeeStats = (json) => answer(json, { sorobanInclusionFee: { p90: "30000" } });
+  faults.sendTransaction = ({ params }, forward) => {
+    const sent = xdr.TransactionEnvelope.fromXDR(params.transaction, "base64").v1().tx();
+
+    if (sent.ext().switch()) bids.push(sent.fee() - Number(sent.ext().value().resourceFee()));
+    return forward();
+  };
+  for (let count = 0; count < 3; count++) assert.equal(verdict(await agent.pay(payee, "1")), "allowed");
+  assert.deepEqual([await dev.balance(payee), new Set(bids)], [units("3"), new Set([60000])]);
 });
 
 for (const isDelivered of [false, true])
@@ -326,6 +359,7 @@ test("bad input is named, and nothing stays charged", async (t) => {
   assert.deepEqual([await agent.spent(), await unfunded.spent()], ["0", "0"]);
   for (const [args, code, words] of [
     [send(`${seller.slice(0, -1)}${seller.endsWith("A") ? "B" : "A"}`), "BAD_ADDRESS", /checksum/],
+    [send(Keypair.random().publicKey()), "ACCOUNT_NOT_FUNDED", /does not exist/],
     [send(`0x${"ab".repeat(20)}`), "BAD_ADDRESS", /an EVM address/],
     [["wallet", "send", seller, "0.00000001", "--account", "buyer"], "BAD_AMOUNT", /7/],
     [["wallet", "balance", "--network", elsewhere], "WRONG_NETWORK", /and not "Another"/],

@@ -38,7 +38,7 @@ async function request(
       const prepared = await prepare(second, fromBase64(first).slice(HEAD_BYTES, -TAIL_BYTES));
       const signing = freighter.signTransaction(prepared, { networkPassphrase, address: second });
 
-      return submit((await answered(signing)).signedTxXdr);
+      return submit(networkPassphrase, (await answered(signing)).signedTxXdr);
     }
     default:
       throw new Error(`Freighter has no ${method}`);
@@ -47,7 +47,7 @@ async function request(
 
 export async function findFreighter(passphrase: string): Promise<Wallet[]> {
   const provider: Provider = {
-    request: ({ method, params = [] }) => request(passphrase, method, Object.values(params)),
+    request: ({ method, params = [] }) => request(passphrase, method, Object.values(params as object)),
   };
 
   return (await freighter.isConnected()).isConnected ? [{ id: "freighter", name: "Freighter", provider }] : [];

@@ -1,11 +1,13 @@
 // Stellar's RPC, which the node passes on, since a Stellar wallet reads nothing for a page.
-import { bytesToBigInt } from "viem";
+import { bytesToBigInt, sha256, stringToBytes } from "viem";
 import { call } from "../../shared/http.ts";
 import { Problem } from "../../shared/problem.ts";
 import { accountId, fromBase64, join, list, readValue, toBase64, u32, u64 } from "./xdr.ts";
 
 const [ENVELOPE_TRANSACTION, INVOKE_HOST_FUNCTION] = [2, 24];
-const INCLUSION_FEE = 1000;
+const INCLUSION_FEE = 100_000;
+/** Of a list of one. */
+const SIGNATURES_BYTES = 76;
 /** It must allow for the user reading it in the wallet. */
 export const TRANSACTION_LIFE_S = 300;
 
@@ -103,9 +105,13 @@ export async function prepare(account: string, operation: Uint8Array): Promise<s
   });
 }
 
-/** Gives its hash. */
-export async function submit(transaction: string): Promise<string> {
-  const { status, hash } = await ask<{ status: string; hash: string }>("sendTransaction", { transaction });
+/** Gives its hash, also when the reply is lost, since the network may have it. It must have one signature. */
+export async function submit(passphrase: string, transaction: string): Promise<string> {
+  const network = sha256(stringToBytes(passphrase), "bytes");
+  const hash = sha256(join(network, fromBase64(transaction).slice(0, -SIGNATURES_BYTES))).slice(2);
+  const { status } = await ask<{ status: string }>("sendTransaction", { transaction }).catch(() => ({
+    status: "PENDING",
+  }));
 
   if (status === "PENDING" || status === "DUPLICATE") return hash;
   throw new Problem(
