@@ -4,7 +4,7 @@
 #include "wallet/ask.h"
 #include "wallet/pact.h"
 
-#define AT(first) .bytes = {first}
+#define AT(first) .key = {first}
 
 static const struct network NETWORK = {
     .chain_id = 1,

@@ -3,7 +3,8 @@
 #include "codec/json.h"
 #include "pay/x402.h"
 
-static const struct network NETWORK = {.chain_id = 84532, .token = {.address = {{1}}, .name = "USDC", .version = "2"}};
+static const struct network NETWORK = {.chain_id = 84532,
+                                       .token = {.address.key = {1}, .name = "USDC", .version = "2"}};
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)
 {
