@@ -45,7 +45,7 @@ struct contract_call soroban_pack(struct arena *arena, struct soroban_call call,
 {
     struct stellar_transaction transaction = {
         .operation = {.type = OPERATION_INVOKE, .call = call, .entries = entry, .entry_count = entry != NULL}};
+    struct bytes envelope = stellar_envelope_encode(arena, (struct hash){{0}}, &transaction, NULL);
 
-    return (struct contract_call){address_from_stellar(call.contract),
-                                  stellar_envelope_encode(arena, (struct hash){0}, &transaction, NULL)};
+    return (struct contract_call){.to = address_from_stellar(call.contract), .data = envelope};
 }

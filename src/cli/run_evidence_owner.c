@@ -90,7 +90,7 @@ enum status run_evidence_holdout_add(struct cli *cli, struct error *error)
 {
     struct arena *arena = cli->arena;
     struct kernel_client kernel;
-    struct address client;
+    struct address client = {0};
     json_t *holdout;
     json_t *wish;
     int fd;
