@@ -138,7 +138,6 @@ enum status buyer_fetch(const struct buyer *buyer, struct arena *arena, const st
         return FAIL_HINT(error, ERR_REMOTE, "PAID_BUT_REFUSED", "look in an explorer; another request could pay again",
                          "the seller refuses the payment, and the chain does not show that it went unused");
     if (purchase->state == PURCHASE_LOST)
-
         return FAIL_HINT(
             error, ERR_REMOTE, "PAID_BUT_REFUSED", "show the seller the transaction; another request would pay again",
             "the seller was paid in transaction %s, but refuses that payment", hash_format(purchase->transaction).text);

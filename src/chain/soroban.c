@@ -133,7 +133,6 @@ static enum status describe(struct rpc rpc, struct arena *arena, const struct fa
                             : text_format(arena, "%s", stellar_address_format(fault->subject).text);
 
     if (lacks_trustline && !is_absent(rpc, arena, fault->subject))
-
         return FAIL_HINT(error, ERR_REVERTED, "TRUSTLINE_MISSING",
                          "its owner can add one with `tallyrod wallet trust --account NAME`",
                          "%s has no trustline for the asset of %s", whose,

@@ -27,6 +27,7 @@ after(dev.stop);
 
 const PAYER = { budget: "5", policies: ["payment", "transfer"].map((type) => ({ type, deny_if: { amount_gt: "1" } })) };
 const answer = (json, result) => Response.json({ jsonrpc: "2.0", id: json.id, result });
+const openEnvelopes = (wallet) => Number(wallet.sql("SELECT COUNT(*) FROM envelopes WHERE state = 0"));
 const bySource = (rootInvocation) =>
   new xdr.SorobanAuthorizationEntry({
     credentials: xdr.SorobanCredentials.sorobanCredentialsSourceAccount(),
@@ -261,6 +262,49 @@ test("a replica that lags does not hold up the next transfer, whose bid follows 
   };
   for (let count = 0; count < 3; count++) assert.equal(verdict(await agent.pay(payee, "1")), "allowed");
   assert.deepEqual([await dev.balance(payee), new Set(bids)], [units("3"), new Set([60000])]);
+});
+
+test("a transfer that a stranger sends in a fee bump, under another hash, stays charged", async (t) => {
+  const { wallet, faults, agent, payee } = await faultyWallet(t);
+  const stranger = await stellar.account();
+
+  await until("the trustline to settle", () => openEnvelopes(wallet) === 0);
+  faults.sendTransaction = async (json) => {
+    const inner = TransactionBuilder.fromXDR(json.params.transaction, stellar.passphrase);
+    const bump = TransactionBuilder.buildFeeBumpTransaction(stranger, inner.fee, inner, stellar.passphrase);
+
+    bump.sign(stranger);
+    await stellar.server.sendTransaction(bump);
+    return answer(json, { status: "TRY_AGAIN_LATER" });
+  };
+  const { result } = await agent.pay(payee, "1");
+  await stellar.advance({ seconds: 100 });
+  await until("the transfer to settle", () => openEnvelopes(wallet) === 0);
+
+  assert.equal((await agent.rpc("getTransaction", { hash: result })).result.feeBump, true);
+  assert.deepEqual([await dev.balance(payee), await agent.spent()], [units("1"), "1"]);
+});
+
+test("a stranger's payment is relayed only while it costs little, and our own may cost more", async (t) => {
+  const { wallet, faults, agent, payee } = await faultyWallet(t);
+  const relayer = await dev.agent({ policies: [{ type: "contract_call", when: { target_in: ["USDC"] } }] }, wallet);
+  const payer = await dev.outsider("1");
+  const last = (await stellar.server.getLatestLedger()).sequence + 50;
+  const tree = dev.transferTree(payer.address, payee, "1");
+  const auth = [await authorizeInvocation(payer, last, tree, undefined, stellar.passphrase)];
+  const relay = () => relayer.call(token, "transfer", dev.transfer(payer.address, payee, "1"), { auth });
+
+  faults.simulateTransaction = async (json, forward) => {
+    const { result } = await (await forward()).json();
+    const data = new SorobanDataBuilder(result.transactionData).setResourceFee(units("0.6")).build();
+
+    return answer(json, { ...result, transactionData: data.toXDR("base64") });
+  };
+  assert.equal(verdict(await relay()), "FEE_ABOVE_CEILING");
+  assert.equal(verdict(await agent.pay(payee, "1")), "allowed");
+  faults.simulateTransaction = undefined;
+  assert.equal(verdict(await relay()), "allowed");
+  assert.equal(await dev.balance(payee), units("2"));
 });
 
 for (const isDelivered of [false, true])
