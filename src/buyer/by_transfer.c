@@ -2,10 +2,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-
-#include "chain/vault.h"
-
 #include "chain/chain.h"
+#include "chain/vault.h"
 #include "codec/json.h"
 #include "codec/times.h"
 #include "market/payment.h"
@@ -77,7 +75,10 @@ enum status by_transfer_plan(struct courier *courier, struct error *error)
                                                  .nonce = is_mpp ? mpp_nonce(arena, quote->terms) : hash_random()};
     if (bargain != NULL && is_on_vault) {
         purchase->payment.payer = market->network->vault;
-        purchase->payment.nonce = vault_line_nonce(arena, bargain->task_id, bargain->line);
+        /* On Stellar any user of the vault can use up any of its nonces, so this one must not be foreseen. */
+        purchase->payment.nonce = market->network->family == FAMILY_STELLAR
+                                      ? hash_random()
+                                      : vault_line_nonce(arena, bargain->task_id, bargain->line);
     }
     /* The chain judges it by its own time, and many sellers by theirs. */
     now_s = now_s > clock_now_s() ? now_s : clock_now_s();

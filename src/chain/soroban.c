@@ -53,14 +53,43 @@ static enum status read_account(struct field entry, struct soroban_account *out,
     return xdr_finish(&xdr, "an account", error);
 }
 
+static enum status ask_entry(struct rpc rpc, struct arena *arena, struct bytes key, struct field *out,
+                             struct error *error)
+{
+    return rpc_call(rpc, arena, "getLedgerEntries", json_make(arena, "{s[s]}", "keys", base64_encode(arena, key)), out,
+                    error);
+}
+
+static enum status read_nonce_use(struct field result, struct nonce_use *out, struct error *error)
+{
+    struct field entry = field_at(field_get(result, "entries"), 0);
+    int64_t live_until;
+
+    *out = (struct nonce_use){0};
+    TRY(field_quantity(field_get(result, "latestLedger"), &out->latest_ledger, error));
+    if (!field_present(entry))
+        return OK;
+    TRY(field_quantity(field_get(entry, "liveUntilLedgerSeq"), &live_until, error));
+    return live_until < out->latest_ledger
+               ? OK
+               : field_quantity(field_get(entry, "lastModifiedLedgerSeq"), &out->ledger, error);
+}
+
+enum status soroban_read_nonce(struct rpc rpc, struct arena *arena, struct address signer, uint64_t nonce,
+                               struct nonce_use *out, struct error *error)
+{
+    struct field result;
+
+    TRY(ask_entry(rpc, arena, ledger_key_of_nonce(arena, address_to_stellar(signer), nonce), &result, error));
+    return rpc_blame(rpc, read_nonce_use(result, out, error), error);
+}
+
 enum status soroban_read_account(struct rpc rpc, struct arena *arena, struct hash account, struct soroban_account *out,
                                  struct error *error)
 {
     struct field result;
 
-    TRY(rpc_call(rpc, arena, "getLedgerEntries",
-                 json_make(arena, "{s[s]}", "keys", base64_encode(arena, ledger_key_of_account(arena, account))),
-                 &result, error));
+    TRY(ask_entry(rpc, arena, ledger_key_of_account(arena, account), &result, error));
 
     struct field entry = field_at(field_get(result, "entries"), 0);
     if (!field_present(entry))

@@ -17,6 +17,15 @@ struct soroban_account {
 MUST_USE enum status soroban_read_account(struct rpc rpc, struct arena *arena, struct hash account,
                                           struct soroban_account *out, struct error *error);
 
+/* The ledger has an entry for a used nonce until the authorisation that used it ends, and may drop it after that. */
+struct nonce_use {
+    int64_t ledger; /* in which it was used; or 0 if it has no entry */
+    int64_t latest_ledger;
+};
+
+MUST_USE enum status soroban_read_nonce(struct rpc rpc, struct arena *arena, struct address signer, uint64_t nonce,
+                                        struct nonce_use *out, struct error *error);
+
 /* In stroops, of the resources of a transfer that another has authorised. A payer that is a contract runs its own code,
  * at the sender's cost. */
 enum { SOROBAN_RELAY_FEE_MAX = 5000000 };

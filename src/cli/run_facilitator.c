@@ -16,16 +16,17 @@ enum status run_facilitator(struct cli *cli, struct error *error)
     const char *folder;
 
     TRY(cli_read_front(cli, "127.0.0.1:8404", &front, error));
-    if (cli_has(cli, OPTION_PAYEES)) {
-        TRY(field_addresses_on(FAMILY_ANY, cli->values[OPTION_PAYEES], PAYEES_MAX, &settler->payees, error));
-        if (settler->payees.count == 0)
-            return FAIL_FIELD(cli->values[OPTION_PAYEES], error, "is empty; leave it out to serve every payee");
-    }
     TRY(cli_duration(cli, OPTION_SETTLE_WAIT, &settler->wait_s, error));
     if (settler->wait_s > WAIT_S_MAX)
         return FAIL_FIELD(cli->values[OPTION_SETTLE_WAIT], error, "is over the limit of %d seconds", WAIT_S_MAX);
     TRY(cli_folder(cli, OPTION_STATE_DIR, &folder, error));
     TRY(connect_agent(cli, &market, error));
+    if (cli_has(cli, OPTION_PAYEES)) {
+        TRY(field_addresses_on(market.network->family, cli->values[OPTION_PAYEES], PAYEES_MAX, &settler->payees,
+                               error));
+        if (settler->payees.count == 0)
+            return FAIL_FIELD(cli->values[OPTION_PAYEES], error, "is empty; leave it out to serve every payee");
+    }
 
     settler->network = market.network;
     settler->chain = market.chain;

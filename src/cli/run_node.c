@@ -48,7 +48,8 @@ static enum status read_orchestrator(const struct cli *cli, const struct network
     TRY(cli_read_guard(cli, guard, error));
     settings->guard = guard;
     if (cli_has(cli, OPTION_TASK_USERS)) {
-        TRY(field_addresses_on(FAMILY_ANY, cli->values[OPTION_TASK_USERS], TASK_USERS_MAX, &settings->users, error));
+        TRY(field_addresses_on(network->family, cli->values[OPTION_TASK_USERS], TASK_USERS_MAX, &settings->users,
+                               error));
         if (settings->users.count == 0)
             return FAIL_FIELD(cli->values[OPTION_TASK_USERS], error, "is empty; leave it out to run anyone's tasks");
     }

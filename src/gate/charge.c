@@ -208,7 +208,7 @@ static enum status attempt(struct visit *visit, void *checkout, struct error *er
 enum status charge_serve(struct visit *visit, const struct order *order, struct error *error)
 {
     struct checkout checkout = {.order = order,
-                                .key = transfer_key(visit->arena, &order->payment),
+                                .key = transfer_key(visit->arena, visit->gate->network, &order->payment),
                                 .proof_hash =
                                     hash_for(PROTOCOL_NAMES[order->protocol],
                                              transfer_fingerprint(visit->arena, &order->payment), order->secret)};

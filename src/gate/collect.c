@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "chain/chain.h"
 #include "codec/json.h"
+#include "gate/offers.h"
 #include "pay/proof.h"
 #include "pay/x402.h"
 
@@ -16,7 +17,6 @@ enum {
     PAUSE_MS_MAX = 1000,
     RECEIPT_WAIT_S_MAX = 5, /* then the logs are searched, in case another transaction has taken its place */
     FACILITATOR_TIMEOUT_MS = 60000,
-    FACILITATOR_LIFETIME_S = 300,
 };
 
 static enum status ask_facilitator(const struct gate *gate, struct arena *arena, const char *path, const json_t *body,
@@ -43,7 +43,7 @@ static enum status ask_facilitator(const struct gate *gate, struct arena *arena,
 /* Whichever protocol carried it, it is the same authorization. */
 static json_t *facilitator_request(const struct gate *gate, struct arena *arena, const struct signed_transfer *payment)
 {
-    struct x402_price price = {.payee = payment->payee, .lifetime_s = FACILITATOR_LIFETIME_S};
+    struct x402_price price = {.payee = payment->payee, .lifetime_s = offers_lifetime_s(gate)};
 
     INVARIANT(u256_to_amount(payment->value, &price.amount));
 
@@ -225,6 +225,7 @@ static enum status look(const struct errand *errand, struct arena *arena, bool *
     switch (verdict) {
     case VERDICT_PAID: return OK;
     case VERDICT_DOUBTFUL:
+        return FAIL(error, ERR_INPUT, PAYMENT_USED, "the payment may have been made, but no plain transfer shows that");
     case VERDICT_CANCELLED: return FAIL_PAYMENT_USED(error);
     case VERDICT_EXPIRED:
         return FAIL(error, ERR_INPUT, PAYMENT_EXPIRED, "the payment expired before it was in a block");

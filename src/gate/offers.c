@@ -19,9 +19,9 @@ enum {
     SUGGESTED_UNITS = 10000,
 };
 
-static int64_t lifetime_s(const struct visit *visit)
+int64_t offers_lifetime_s(const struct gate *gate)
 {
-    return visit->gate->settings->upstream.timeout_s + PAYING_S;
+    return gate->settings->upstream.timeout_s + PAYING_S;
 }
 
 static const char *token_with(const struct visit *visit, enum protocol protocol, const char *salt)
@@ -64,7 +64,7 @@ enum status offers_check_token(const struct visit *visit, const char *token, str
 
 json_t *offers_requirements(const struct visit *visit, int64_t version)
 {
-    struct x402_price price = {visit->gate->settings->payee, visit->route->price, lifetime_s(visit)};
+    struct x402_price price = {visit->gate->settings->payee, visit->route->price, offers_lifetime_s(visit->gate)};
 
     return x402_requirements(visit->arena, visit->gate->network, version, price);
 }
@@ -162,10 +162,10 @@ static void add_challenge(struct visit *visit, enum protocol protocol, const cha
 {
     struct arena *arena = visit->arena;
     const char *host = strstr(visit_origin(visit), "://") + strlen("://");
-    json_t *challenge =
-        json_make(arena, "{ss ss% ss ss ss ss ss}", "id", "", "realm", host, strcspn(host, "/\"\\"), "method",
-                  FAMILY_NAMES[visit->gate->network->family], "intent", intent_of(protocol), "request", request,
-                  "expires", time_format(gate_now_s(visit->gate) + lifetime_s(visit)).text, "opaque", opaque);
+    json_t *challenge = json_make(
+        arena, "{ss ss% ss ss ss ss ss}", "id", "", "realm", host, strcspn(host, "/\"\\"), "method",
+        FAMILY_NAMES[visit->gate->network->family], "intent", intent_of(protocol), "request", request, "expires",
+        time_format(gate_now_s(visit->gate) + offers_lifetime_s(visit->gate)).text, "opaque", opaque);
 
     json_put(challenge, "id", json_make(arena, "s", mpp_challenge_id(arena, visit->gate->store.secret, challenge)));
     http_reply_header(visit->request, "WWW-Authenticate", mpp_challenge_format(arena, challenge));

@@ -14,6 +14,8 @@
 /* Makes the parts that are the same in every offer for a route. */
 void offers_prepare(struct gate *gate, struct arena *arena);
 
+int64_t offers_lifetime_s(const struct gate *gate);
+
 /* x402's requirements for the visit's route, with no token. */
 json_t *offers_requirements(const struct visit *visit, int64_t version);
 

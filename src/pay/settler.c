@@ -82,7 +82,7 @@ static enum status look_for_transaction(struct errand *errand, struct error *err
 static enum status recall(struct errand *errand, struct error *error)
 {
     struct settlement *settlement = &errand->settlement;
-    struct hash key = transfer_key(errand->arena, errand->payment);
+    struct hash key = transfer_key(errand->arena, errand->settler->network, errand->payment);
 
     TRY(settlements_find(errand->settler->db, errand->arena, key, settlement, error));
     if (!was_begun(errand))
@@ -191,7 +191,7 @@ enum status settler_settle(struct settler *settler, struct arena *arena, const s
     struct turn *turn = ARENA_NEW(arena, struct turn, 1);
     enum status status;
 
-    turn->key = transfer_key(arena, payment);
+    turn->key = transfer_key(arena, settler->network, payment);
     if (turns_take(settler->turns, turn)) {
         status = settle(&errand, asker, error);
         turns_leave(settler->turns, turn);

@@ -6,6 +6,7 @@
 #include "chain/soroban.h"
 #include "chain/typed.h"
 #include "codec/json.h"
+#include "crypto/hmac.h"
 
 /* In stroops. */
 enum { INCLUSION_FEE = 100 };
@@ -92,6 +93,18 @@ bool stellar_payment_decode(struct arena *arena, struct bytes encoded, struct si
     return xdr.fault == NULL && xdr.rest.length == 0;
 }
 
+struct hash stellar_payment_line_key(struct arena *arena, const struct signed_transfer *payment)
+{
+    struct stellar_transaction transaction;
+    struct error unreadable;
+
+    INVARIANT(stellar_envelope_decode(arena, payment->signature, &transaction, &unreadable) == OK);
+
+    struct sc_value signature = transaction.operation.entries->signature;
+    return sha256(
+        sc_encode(arena, SC_LIST(arena, SC_VEC, sc_member(signature, "task_id"), sc_member(signature, "line"))));
+}
+
 static struct authorization entry_of(struct arena *arena, const struct network *network,
                                      const struct signed_transfer *payment)
 {
@@ -148,11 +161,19 @@ struct contract_call stellar_payment_sample(struct arena *arena, const struct ne
     return soroban_pack(arena, entry.root.call, &entry);
 }
 
-static enum status refuse(const struct error *cause, struct error *error)
+static enum status refuse(struct rpc chain, struct arena *arena, const struct signed_transfer *payment,
+                          const struct error *cause, struct error *error)
 {
+    struct stellar_address payer = address_to_stellar(payment->payer);
     const char *code = PAYMENT_WOULD_FAIL;
+    struct soroban_account unused;
+    struct error absence;
 
-    if (error_is(cause, "AUTHORIZATION_EXPIRED"))
+    /* The host does not name a signer that does not exist. */
+    if (error_is(cause, "ACCOUNT_NOT_FUNDED") && payer.kind != STELLAR_CONTRACT &&
+        soroban_read_account(chain, arena, payer.key, &unused, &absence) == ERR_CONFLICT)
+        cause = &absence;
+    else if (error_is(cause, "AUTHORIZATION_EXPIRED"))
         code = PAYMENT_EXPIRED;
     else if (strstr(cause->detail, "nonce already exists") != NULL)
         code = PAYMENT_USED;
@@ -173,7 +194,7 @@ enum status stellar_payment_check(struct rpc chain, struct chain_clock *clock, s
 
     TRY(stellar_envelope_decode(arena, payment->signature, &transaction, error));
     if (soroban_simulate(chain, arena, (struct hash){0}, &transaction.operation, &simulation, &cause) != OK)
-        return cause.status == ERR_REVERTED ? refuse(&cause, error) : (*error = cause).status;
+        return cause.status == ERR_REVERTED ? refuse(chain, arena, payment, &cause, error) : (*error = cause).status;
     clock->ledger = simulation.ledger;
     TRY(transfer_check_margin(payment, clock, PAYMENT_MARGIN_S, error));
     if (payment->last_ledger > simulation.ledger + PAYMENT_LEDGERS_MAX)
@@ -209,13 +230,28 @@ enum status stellar_payment_judge(struct rpc chain, struct arena *arena, const s
 {
     struct traced_transfer traced = {payment->payer, payment->payee, nonce_of(payment), first_ledger,
                                      payment->last_ledger};
+    struct nonce_use use;
     struct trace trace;
 
+    /* Until the payment ends, its nonce's entry spares a search of all the ledgers since it came. */
+    TRY(soroban_read_nonce(chain, arena, payment->payer, traced.nonce, &use, error));
+
+    bool is_alive = use.latest_ledger < payment->last_ledger;
+    if (is_alive && use.ledger == 0) {
+        *out = VERDICT_OPEN;
+        return OK;
+    }
+    if (is_alive) {
+        traced.first_ledger = use.ledger > first_ledger ? use.ledger : first_ledger;
+        traced.last_ledger = use.ledger;
+    }
     TRY(soroban_trace(chain, arena, network, &traced, &trace, error));
     if (trace.is_found)
         *out = stellar_payment_is_in(arena, payment, &trace.receipt) ? VERDICT_PAID : VERDICT_DOUBTFUL;
+    else if (!trace.is_over)
+        *out = VERDICT_OPEN;
     else
-        *out = !trace.is_over ? VERDICT_OPEN : trace.has_gap ? VERDICT_DOUBTFUL : VERDICT_EXPIRED;
+        *out = trace.has_gap ? VERDICT_DOUBTFUL : is_alive ? VERDICT_CANCELLED : VERDICT_EXPIRED;
     if (*out == VERDICT_PAID)
         *out_transaction = trace.receipt.transaction;
     return OK;

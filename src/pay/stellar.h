@@ -13,6 +13,9 @@ struct bytes stellar_payment_encode(struct arena *arena, const struct signed_tra
 /* False for what that did not write. */
 MUST_USE bool stellar_payment_decode(struct arena *arena, struct bytes encoded, struct signed_transfer *out);
 
+/* Of the task and the line that a payment from the vault names, once stellar_payment_read has taken it. */
+struct hash stellar_payment_line_key(struct arena *arena, const struct signed_transfer *payment);
+
 json_t *stellar_payment_typed(struct arena *arena, const struct network *network, const struct signed_transfer *payment,
                               const struct vault_source *source);
 MUST_USE enum status stellar_payment_finish(struct rpc chain, struct arena *arena, const struct network *network,

@@ -213,8 +213,10 @@ enum status transfer_check_price(const struct signed_transfer *payment, struct a
     return OK;
 }
 
-struct hash transfer_key(struct arena *arena, const struct signed_transfer *payment)
+struct hash transfer_key(struct arena *arena, const struct network *network, const struct signed_transfer *payment)
 {
+    if (is_on_stellar(payment) && network_is_vault(network, payment->payer))
+        return stellar_payment_line_key(arena, payment);
     return keccak256(abi_encode(arena, "(bytes32,bytes32)",
                                 ABI_TUPLE(arena, abi_hash(address_word(payment->payer)), abi_hash(payment->nonce))));
 }

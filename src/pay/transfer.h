@@ -83,8 +83,8 @@ MUST_USE enum status transfer_check_price(const struct signed_transfer *payment,
 /* Finds whether the payer's key signed it. Do this once, before any of what follows. */
 void transfer_recognise(struct arena *arena, const struct network *network, struct signed_transfer *payment);
 
-/* Of the payer and the nonce, which the token honours once. */
-struct hash transfer_key(struct arena *arena, const struct signed_transfer *payment);
+/* Of what is honoured once: the payer and the nonce, or the line that Stellar's vault pays. */
+struct hash transfer_key(struct arena *arena, const struct network *network, const struct signed_transfer *payment);
 /* Over all of it, the signature too. */
 struct hash transfer_fingerprint(struct arena *arena, const struct signed_transfer *payment);
 /* The call that settles it. It takes the token's `bytes` form only if the payer's key did not sign. */

@@ -253,3 +253,16 @@ struct bytes ledger_key_of_account(struct arena *arena, struct hash account)
     stellar_key_put(&key, account);
     return buffer_bytes(&key);
 }
+
+struct bytes ledger_key_of_nonce(struct arena *arena, struct stellar_address signer, uint64_t nonce)
+{
+    enum { TEMPORARY = 0 };
+    struct buffer key = {.arena = arena};
+
+    xdr_put_u32(&key, KEY_CONTRACT_DATA);
+    stellar_address_put(&key, signer);
+    xdr_put_u32(&key, SC_NONCE_KEY);
+    xdr_put_u64(&key, nonce);
+    xdr_put_u32(&key, TEMPORARY);
+    return buffer_bytes(&key);
+}

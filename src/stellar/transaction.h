@@ -52,7 +52,8 @@ struct bytes stellar_envelope_unwrap(struct bytes envelope);
 /* For an unwrapped envelope that anyone may have sent: its one call, whatever its sources, conditions and memo. */
 MUST_USE bool stellar_envelope_find_call(struct arena *arena, struct bytes envelope, struct stellar_operation *out);
 
-/* The key of an account's entry in the ledger. */
+/* The keys of entries in the ledger. */
 struct bytes ledger_key_of_account(struct arena *arena, struct hash account);
+struct bytes ledger_key_of_nonce(struct arena *arena, struct stellar_address signer, uint64_t nonce);
 
 #endif

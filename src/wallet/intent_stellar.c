@@ -154,6 +154,9 @@ enum status intent_from_entry(struct arena *arena, const struct network *network
     }
     if (out->purse == PURSE_NATIVE)
         return FAIL_UNDECODABLE(error, "lumens are only sent in the account's own transactions");
+    /* Nothing would show that it went unused, so its charge could never be given back. */
+    if (text_equal(entry->root.call.function, "return_payment"))
+        return FAIL_UNDECODABLE(error, "a payment is only returned in the account's own transaction");
     out->digest = digest;
     out->last_ledger = entry->last_ledger;
     if (text_equal(out->function, "transfer")) {

@@ -22,7 +22,7 @@ function argumentsOf(example) {
 test("the help lists every command", async () => {
   const groups = {
     dev: "fund",
-    wallet: "init attach import export serve balance send audit sign-in",
+    wallet: "init attach import export serve balance send trust audit sign-in",
     pact: "create list show check extend revoke freeze pending approve reject",
     job: "post list show accept deliver deliverable vote release finalize dispute challenge rule cancel refund withdraw",
     agent: "client provider evaluator watcher",

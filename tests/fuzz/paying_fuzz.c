@@ -11,7 +11,8 @@ static const struct network NETWORK = {
 
 static void read_as_refusal(struct arena *arena, const char *text)
 {
-    struct wish wish = {.headers = (const char *const[]){NULL}, .max = {1000}, .protocols = PROTOCOLS_ALL};
+    struct wish wish = {
+        .method = "GET", .headers = (const char *const[]){NULL}, .max = {1000}, .protocols = PROTOCOLS_ALL};
     struct http_result refusal = {.status_code = 402,
                                   .body = bytes_from_text(text),
                                   .headers = text_format(arena, "\nWWW-Authenticate: %s", text)};

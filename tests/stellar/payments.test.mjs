@@ -2,7 +2,18 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { after, test } from "node:test";
-import { Account, authorizeInvocation, contract, Horizon, Operation, TransactionBuilder } from "@stellar/stellar-sdk";
+import {
+  Account,
+  authorizeEntry,
+  authorizeInvocation,
+  contract,
+  Horizon,
+  hash,
+  Keypair,
+  Operation,
+  scValToNative,
+  TransactionBuilder,
+} from "@stellar/stellar-sdk";
 import { x402Facilitator } from "@x402/core/facilitator";
 import { HTTPFacilitatorClient } from "@x402/core/server";
 import { paymentMiddleware, x402ResourceServer } from "@x402/express";
@@ -15,6 +26,7 @@ import express from "express";
 import { decode, startGate, startUpstream } from "../support/gate.mjs";
 import { startProxy } from "../support/proxy.mjs";
 import { startStellarDev, units } from "./local-chain.mjs";
+import { signLine, spec } from "./soroban-vault.mjs";
 
 const NETWORK = "stellar:testnet";
 
@@ -92,27 +104,36 @@ async function stall(t, ...flags) {
   return { gate, upstream, payee, assertTally };
 }
 
+const transferWith = (auth, ...terms) =>
+  Operation.invokeContractFunction({
+    contract: dev.info.token.address,
+    function: "transfer",
+    args: dev.transfer(...terms),
+    auth,
+  });
+const envelopeOf = (operation) =>
+  new TransactionBuilder(new Account("G".padEnd(53, "A").concat("WHF"), "0"), { fee: "0", networkPassphrase: "unused" })
+    .addOperation(operation)
+    .setTimeout(0)
+    .build()
+    .toXDR();
+
+async function present(gate, transaction) {
+  const [accepted] = decode((await fetch(gate.url)).headers.get("payment-required")).accepts;
+
+  return fetch(gate.url, {
+    headers: { "PAYMENT-SIGNATURE": encode({ x402Version: 2, accepted, payload: { transaction } }) },
+  });
+}
+
 /** A payment by hand, from the SDK. */
 async function envelopeFrom(payer, to, amount, { ledgers = 60, passphrase = stellar.passphrase, inner } = {}) {
   const last = (await stellar.server.getLatestLedger()).sequence + ledgers;
   const auth = [
     await authorizeInvocation(payer, last, dev.transferTree(payer.address, to, amount, inner), undefined, passphrase),
   ];
-  const call = {
-    contract: dev.info.token.address,
-    function: "transfer",
-    args: dev.transfer(payer.address, to, amount),
-    auth,
-  };
 
-  return new TransactionBuilder(new Account("G".padEnd(53, "A").concat("WHF"), "0"), {
-    fee: "0",
-    networkPassphrase: passphrase,
-  })
-    .addOperation(Operation.invokeContractFunction(call))
-    .setTimeout(0)
-    .build()
-    .toXDR();
+  return envelopeOf(transferWith(auth, payer.address, to, amount));
 }
 
 test("x402's client pays our gate, and the same payment gets the same reply without paying again", async (t) => {
@@ -169,6 +190,31 @@ test("our gate settles through x402's facilitator, which may send it in a fee bu
     assert.equal((await dev.json("buyer", buy(gate.url))).body, "the goods");
     await assertTally(1, 1);
   }
+});
+
+test("a facilitator is told how long the offer lasts", async (t) => {
+  const { gate, assertTally } = await stall(
+    t,
+    "--facilitator",
+    await officialFacilitator(t),
+    "--upstream-timeout",
+    "5m",
+  );
+
+  assert.equal((await dev.json("buyer", buy(gate.url))).body, "the goods");
+  await assertTally(1, 1);
+});
+
+test("a list of payees from another chain is refused", async () => {
+  const { code } = await dev.refusal("seller", [
+    "facilitator",
+    "--listen",
+    "127.0.0.1:0",
+    "--payees",
+    `0x${"ab".repeat(20)}`,
+  ]);
+
+  assert.equal(code, "BAD_ADDRESS");
 });
 
 test("a payment counts in whatever envelope a facilitator sends it", async (t) => {
@@ -231,8 +277,7 @@ test("an MPP charge is offered and paid as the Stellar draft says", async (t) =>
 test("a payment that is wrong is told why, and runs nothing", async (t) => {
   const { gate, payee, assertTally } = await stall(t);
   const [payer, poor] = [await dev.outsider("1"), await dev.outsider("0.1")];
-  const untrusting = await stellar.account();
-  const { accepts } = decode((await fetch(gate.url)).headers.get("payment-required"));
+  const [untrusting, ghost] = [await stellar.account(), Keypair.random()];
 
   for (const [terms, words] of [
     [[payer, payee, "0.2"], /must be of 2500000/],
@@ -243,15 +288,70 @@ test("a payment that is wrong is told why, and runs nothing", async (t) => {
     [[payer, payee, "0.25", { inner: [dev.transferTree(payer.address, poor.address, "1")] }], /of that transfer alone/],
     [[payer, payee, "0.25", { ledgers: 200_000 }], /must end within/],
     [[poor, payee, "0.25"], /balance/],
+    [
+      [Object.assign(ghost, { address: ghost.publicKey() }), payee, "0.25"],
+      new RegExp(`${ghost.address} does not exist`),
+    ],
     [[Object.assign(untrusting, { address: untrusting.publicKey() }), payee, "0.25"], /has no trustline/],
   ]) {
-    const payment = { x402Version: 2, accepted: accepts[0], payload: { transaction: await envelopeFrom(...terms) } };
-    const reply = await fetch(gate.url, { headers: { "PAYMENT-SIGNATURE": encode(payment) } });
+    const reply = await present(gate, await envelopeFrom(...terms));
 
     assert.ok([400, 402].includes(reply.status));
     assert.match((await reply.json()).detail, words);
   }
   await assertTally(0, 0);
+});
+
+test("while the upstream runs, a payment that another sends counts, and one whose nonce goes elsewhere is refused", async (t) => {
+  const { gate, upstream, payee, assertTally } = await stall(t);
+  const [payer, sender] = [await dev.outsider("1"), await stellar.account()];
+
+  for (const [to, status] of [
+    [payee, 200],
+    [payer.address, 402],
+  ]) {
+    const transaction = await envelopeFrom(payer, payee, "0.25", { ledgers: 100_000 });
+    const [entry] = TransactionBuilder.fromXDR(transaction, stellar.passphrase).operations[0].auth;
+    const last = entry.credentials().address().signatureExpirationLedger();
+
+    entry.rootInvocation(dev.transferTree(payer.address, to, "0.25"));
+    const auth = [await authorizeEntry(entry, payer, last, stellar.passphrase)];
+    upstream.answer = (_, response) =>
+      stellar.submit(sender, transferWith(auth, payer.address, to, "0.25")).then(() => response.end("the goods"));
+
+    assert.equal((await present(gate, transaction)).status, status);
+  }
+  await assertTally(2, 1);
+});
+
+test("one line of the vault buys one request, under however many nonces", async (t) => {
+  const { gate, upstream, payee, assertTally } = await stall(t);
+  const [owner, vault] = [await dev.outsider("1"), { address: dev.address("vault") }];
+  const call = (name, args) => stellar.invoke(owner, vault.address, name, spec.funcArgsToScVals(name, args));
+  const parties = { user: owner.address, orchestrator: owner.address };
+  const lines = [{ payee, price: units("0.25"), kind: 1 }];
+  const plan = {
+    ...parties,
+    lines,
+    nonce: hash("one"),
+    plan_hash: hash("one"),
+    deadline: 2n ** 40n,
+    stale_after: 1800,
+  };
+
+  await call("deposit", { user: owner.address, amount: units("1") });
+  await call("register_orchestrator", parties);
+  const id = scValToNative((await call("create_task", { plan })).returnValue);
+  const terms = [vault.address, payee, "0.25"];
+  const pay = async () =>
+    present(
+      gate,
+      envelopeOf(transferWith([await signLine(stellar, vault, owner, id, 0, dev.transferTree(...terms))], ...terms)),
+    );
+  upstream.answer = (_, response) => setTimeout(() => response.end("the goods"), 1000);
+
+  assert.deepEqual((await Promise.all([pay(), pay(), pay()])).map(({ ok }) => ok).sort(), [false, false, true]);
+  await assertTally(1, 1);
 });
 
 test("a seller with no trustline is named before anything is signed", async (t) => {

@@ -50,6 +50,24 @@ function rename(cause) {
   throw named ? new Error(named.name().toString(), { cause }) : cause;
 }
 
+/** The vault's consent to `root`, for a line, as our C signs it. */
+export async function signLine(stellar, vault, by, id, line, root) {
+  const credentials = new xdr.SorobanAddressCredentials({
+    address: new Address(vault.address).toScAddress(),
+    nonce: new xdr.Int64(randomBytes(8).readBigInt64BE()),
+    signatureExpirationLedger: (await stellar.server.getLatestLedger()).sequence + 1000,
+    signature: xdr.ScVal.scvVoid(),
+  });
+  const entry = new xdr.SorobanAuthorizationEntry({
+    credentials: xdr.SorobanCredentials.sorobanCredentialsAddress(credentials),
+    rootInvocation: root,
+  }).toXDR("base64");
+  const [signed] = probe("stellar_sign_entry", [
+    { entry, key: toHex(by.rawSecretKey()), passphrase: stellar.passphrase, task_id: toHex(id), line },
+  ]);
+  return xdr.SorobanAuthorizationEntry.fromXDR(signed.entry, "base64");
+}
+
 export async function startSorobanVault() {
   const stellar = await startStellar();
   const dollar = await stellar.issueDollar();
@@ -65,23 +83,7 @@ export async function startSorobanVault() {
   const onLine = (name) => (by, task_id, line, amount) => call(by, name, { task_id, line, amount });
   const onTask = (name) => (by, task_id) => call(by, name, { task_id });
 
-  /** The vault's consent to `root`, for a line, as our C signs it. */
-  async function signForVault(by, id, line, root) {
-    const credentials = new xdr.SorobanAddressCredentials({
-      address: new Address(vault.address).toScAddress(),
-      nonce: new xdr.Int64(randomBytes(8).readBigInt64BE()),
-      signatureExpirationLedger: await lastLedger(),
-      signature: xdr.ScVal.scvVoid(),
-    });
-    const entry = new xdr.SorobanAuthorizationEntry({
-      credentials: xdr.SorobanCredentials.sorobanCredentialsAddress(credentials),
-      rootInvocation: root,
-    }).toXDR("base64");
-    const [signed] = probe("stellar_sign_entry", [
-      { entry, key: toHex(by.rawSecretKey()), passphrase: stellar.passphrase, task_id: toHex(id), line },
-    ]);
-    return xdr.SorobanAuthorizationEntry.fromXDR(signed.entry, "base64");
-  }
+  const signForVault = (...terms) => signLine(stellar, vault, ...terms);
 
   return {
     stop: stellar.stop,

@@ -136,6 +136,15 @@ test("each step emits its event, and an x402 payment only the token's until its 
   );
 });
 
+test("the events of the largest task fit in the transaction that ends it", async () => {
+  const { user, orchestrator, seller, start } = await cast(chain);
+  const id = await start(...Array.from({ length: 64 }, () => x402(seller, 1n)));
+
+  for (let line = 0; line < 63; line++) await (await chain.signPayment(orchestrator, id, line, seller, 1n))();
+  await chain.cancel(user, id);
+  assert.deepEqual(await chain.account(user), { balance: 37n, locked: 0n, deposited: 100n, spent: 63n, openTasks: 0 });
+});
+
 test("use keeps its entries alive for a month, and those that are archived come back whole", async () => {
   const { user, orchestrator, seller, plan } = await cast(chain);
   const terms = plan([direct(seller, 10n), direct(seller, 10n)], { deadline: 2n ** 60n });

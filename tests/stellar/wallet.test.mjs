@@ -99,6 +99,12 @@ test("the whole tree is judged, so nothing can hide under a call that the Pact a
     deposit(),
     invocation(token, "approve", [...dev.transfer(me, seller, "900"), nativeToScVal(9999, { type: "u32" })]),
     invocation(token, "burn", [depositArgs[0], depositArgs[1]]),
+    invocation(
+      vault,
+      "return_payment",
+      spec.funcArgsToScVals("return_payment", { task_id: hash("a task"), line: 0, amount: units("1") }),
+      [pull()],
+    ),
     invocation(Asset.native().contractId(stellar.passphrase), "transfer", dev.transfer(me, seller, "1")),
   ])
     assert.equal(verdict(await agent.authorize(tree)), "UNDECODABLE_REQUEST");
