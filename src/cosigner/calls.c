@@ -5,8 +5,10 @@
 #include "codec/json.h"
 #include "crypto/keccak.h"
 #include "db/column.h"
-
+#include "wallet/audit.h"
 #include "wallet/reclaim.h"
+
+enum { LATE_SIGNINGS_MAX = 20 };
 
 struct attempt calls_attempt(struct arena *arena, struct address account, const struct transaction *transaction)
 {
@@ -18,69 +20,118 @@ struct attempt calls_attempt(struct arena *arena, struct address account, const 
     return (struct attempt){.hash = origin, .origin = origin, .transaction = *transaction};
 }
 
-static enum status reprice(const struct sender *sender, struct arena *arena, const struct attempt *attempt,
-                           struct error *error)
+/* A Pact that has ended pays only to cancel a call that it allowed, or a thief could burn what is left of its gas. */
+static enum status check_may_cancel(struct books books, const struct grant *grant, int64_t nonce, struct error *error)
 {
-    struct sender_books books = sender->books;
-    struct db_transaction *transaction;
-    bool is_unwanted;
+    struct db_rows rows;
 
-    TRY(books.is_unwanted(books.context, arena, attempt->origin, &is_unwanted, error));
-    if (is_unwanted)
-        return FAIL(error, ERR_DENIED, "PACT_REVOKED", "the Pact that allowed this call has ended");
-    TRY(db_begin(sender->db, DB_WRITE, &transaction, error));
-    return db_end(transaction,
-                  books.raise_gas(books.context, transaction, arena, attempt->origin, attempt_gas_cost(attempt), error),
-                  error);
+    TRY(books_query(books,
+                    SQL("SELECT 1 FROM cosigned JOIN calls USING (origin) WHERE pact = $1 AND nonce = $2"
+                        " AND (recipient != account OR length(data) > 0)",
+                        db_text(grant->id), db_integer(nonce)),
+                    &rows, error));
+    return rows.count > 0 ? OK : judge_alive(grant, books.now_s, error);
+}
+
+static enum status count_late_signing(struct books books, const struct grant *grant, const struct attempt *attempt,
+                                      struct error *error)
+{
+    struct db_rows rows;
+
+    TRY(books_query(
+        books,
+        SQL("UPDATE cosigned SET late_signings = late_signings + 1 WHERE origin = $1 RETURNING late_signings",
+            db_hash(&attempt->origin)),
+        &rows, error));
+    if (rows.at[0][0].integer > LATE_SIGNINGS_MAX)
+        return FAIL_HINT(error, ERR_DENIED, "REQUEST_LIMIT_EXCEEDED", "the owner can cancel it under a new Pact",
+                         "Pact \"%s\" has ended, and signs a cancellation only %d more times", grant->pact.name,
+                         LATE_SIGNINGS_MAX);
+    return OK;
+}
+
+static enum status reprice(struct books books, const struct sender *sender, const struct attempt *attempt,
+                           bool *out_is_charged, struct error *error)
+{
+    struct db_rows rows;
+    struct error ending;
+    struct grant grant;
+
+    *out_is_charged = false;
+    TRY(books_query(books, SQL("SELECT pact FROM calls WHERE origin = $1", db_hash(&attempt->origin)), &rows, error));
+    if (rows.count == 0)
+        return OK;
+    TRY(ledger_find(books, rows.at[0][0].text, &grant, error));
+    if (judge_alive(&grant, books.now_s, &ending) != OK) {
+        enum status status = transaction_is_blank(&attempt->transaction, sender->account)
+                                 ? check_may_cancel(books, &grant, attempt->transaction.nonce, error)
+                                 : ERR_DENIED;
+
+        if (status != OK)
+            return status == ERR_DENIED ? OK : status;
+        TRY(count_late_signing(books, &grant, attempt, error));
+    }
+    *out_is_charged = true;
+    TRY(sender->books.raise_gas(sender->books.context, books.transaction, books.arena, attempt->origin,
+                                attempt_gas_cost(attempt), error));
+    return audit_append(books,
+                        (struct audit_entry){.event = "allowed",
+                                             .pact = grant.id,
+                                             .reference = hash_format(attempt->origin).text,
+                                             .detail = "the same transaction again, perhaps at another fee"},
+                        error);
 }
 
 /* A call that was signed again at a nonce that it had used would seem to succeed twice, and be refunded twice. */
-enum status calls_prepare(const struct account *account, struct arena *arena, struct attempt *attempt,
-                          bool *out_is_charged, struct error *error)
+static enum status check_nonce(const struct sender *sender, struct arena *arena, struct attempt *attempt,
+                               struct error *error)
 {
-    const struct sender *sender = &account->sender;
-    struct db_rows rows;
+    struct db_rows horizon;
     struct block head;
     int64_t used;
 
     TRY(eth_block(sender->rpc, arena, BLOCK_LATEST, &head, error));
+    TRY(db_read(sender->db, arena,
+                SQL("SELECT block FROM cosigned_horizons WHERE account = $1", db_address(&sender->account)), &horizon,
+                error));
+    if (horizon.count > 0 && head.number < horizon.at[0][0].integer)
+        return FAIL(error, ERR_UNREACHABLE, "REPLICA_BEHIND",
+                    "its RPC provider is behind block %" PRId64 ", which it had", horizon.at[0][0].integer);
     TRY(eth_nonce(sender->rpc, arena, sender->account, head.number, &used, error));
     if (attempt->transaction.nonce < used)
         return FAIL(error, ERR_CONFLICT, "NONCE_USED", "the nonce %" PRId64 " has been used",
                     attempt->transaction.nonce);
     attempt->sent_block = head.number;
-    TRY(db_read(sender->db, arena, SQL("SELECT 1 FROM cosigned WHERE origin = $1", db_hash(&attempt->origin)), &rows,
-                error));
-    *out_is_charged = rows.count > 0;
-    return *out_is_charged ? reprice(sender, arena, attempt, error) : OK;
+    return OK;
 }
 
+enum status calls_prepare(struct ledger ledger, const struct sender *sender, struct arena *arena,
+                          struct attempt *attempt, bool *out_is_charged, struct error *error)
+{
+    struct books books;
+
+    TRY(check_nonce(sender, arena, attempt, error));
+    TRY(ledger_begin(ledger, arena, DB_WRITE, &books, error));
+    return db_end(books.transaction, reprice(books, sender, attempt, out_is_charged, error), error);
+}
+
+/* If a Pact that has ended was charged for the same call, that charge stands, and the call is now the new one's. */
 enum status calls_keep(struct books books, struct address account, const struct attempt *attempt, struct error *error)
 {
+    TRY(books_run(books, SQL("DELETE FROM calls WHERE origin = $1", db_hash(&attempt->origin)), error));
     return books_run(books,
-                     SQL("INSERT INTO cosigned (origin, account, nonce, block) VALUES ($1, $2, $3, $4)",
+                     SQL("INSERT INTO cosigned (origin, account, nonce, block) VALUES ($1, $2, $3, $4)"
+                         " ON CONFLICT (origin) DO NOTHING",
                          db_hash(&attempt->origin), db_address(&account), db_integer(attempt->transaction.nonce),
                          db_integer(attempt->sent_block)),
                      error);
-}
-
-/* A Pact that has ended pays only to cancel what it allowed, or a thief could burn what is left of its gas. */
-static enum status check_may_pay(struct books books, const struct grant *grant, int64_t nonce, struct error *error)
-{
-    struct db_rows rows;
-
-    TRY(books_query(books,
-                    SQL("SELECT 1 FROM cosigned JOIN calls USING (origin) WHERE pact = $1 AND nonce = $2",
-                        db_text(grant->id), db_integer(nonce)),
-                    &rows, error));
-    return rows.count > 0 ? OK : judge_alive(grant, books.now_s, error);
 }
 
 static enum status charge_gas(struct books books, struct grant *grant, const struct attempt *attempt,
                               struct error *error)
 {
     TRY(ledger_refresh(books, grant, error));
-    TRY(check_may_pay(books, grant, attempt->transaction.nonce, error));
+    TRY(check_may_cancel(books, grant, attempt->transaction.nonce, error));
     TRY(calls_keep(books, grant->account, attempt, error));
     return reclaim_charge_gas(books, grant, attempt, "a transaction that only uses up a nonce", error);
 }
@@ -148,13 +199,19 @@ static enum status find_mined(const struct sender *sender, struct arena *arena, 
 }
 
 static enum status record_fates(const struct sender *sender, struct db_transaction *transaction, struct arena *arena,
-                                int64_t nonce, const struct mined *mined, struct error *error)
+                                struct nonce_search search, const struct mined *mined, struct error *error)
 {
     struct db_rows rows;
 
+    TRY(db_run(transaction,
+               SQL("INSERT INTO cosigned_horizons (account, block) VALUES ($1, $2)"
+                   " ON CONFLICT (account) DO UPDATE SET block = MAX(block, $2)",
+                   db_address(&sender->account), db_integer(search.used_block)),
+               error));
+
     TRY(db_query(transaction, arena,
                  SQL("DELETE FROM cosigned WHERE account = $1 AND nonce = $2 RETURNING origin",
-                     db_address(&sender->account), db_integer(nonce)),
+                     db_address(&sender->account), db_integer(search.nonce)),
                  &rows, error));
     for (size_t i = 0; i < rows.count; i++) {
         struct hash origin;
@@ -180,7 +237,7 @@ static enum status settle_nonce(const struct sender *sender, struct arena *arena
 
     TRY(find_mined(sender, arena, search, &mined, error));
     TRY(db_begin(sender->db, DB_WRITE, &transaction, error));
-    return db_end(transaction, record_fates(sender, transaction, arena, search.nonce, &mined, error), error);
+    return db_end(transaction, record_fates(sender, transaction, arena, search, &mined, error), error);
 }
 
 enum status calls_tend(const struct sender *sender, struct arena *arena, struct error *error)

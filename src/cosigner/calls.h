@@ -11,10 +11,10 @@
 /* With no `raw`, and with a hash that is the same at any fee. */
 struct attempt calls_attempt(struct arena *arena, struct address account, const struct transaction *transaction);
 
-/* Refuses a nonce that is used. If the same call has been charged at that nonce, it charges any more gas, and that is
- * all that is needed. */
-MUST_USE enum status calls_prepare(const struct account *account, struct arena *arena, struct attempt *attempt,
-                                   bool *out_is_charged, struct error *error);
+/* Refuses a nonce that is used. If the same call has been charged at that nonce, under a Pact that may still pay for
+ * it, this charges any more gas, and that is all that is needed. */
+MUST_USE enum status calls_prepare(struct ledger ledger, const struct sender *sender, struct arena *arena,
+                                   struct attempt *attempt, bool *out_is_charged, struct error *error);
 /* For a `struct answer`. */
 MUST_USE enum status calls_keep(struct books books, struct address account, const struct attempt *attempt,
                                 struct error *error);

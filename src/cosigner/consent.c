@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "codec/json.h"
 #include "cosigner/calls.h"
@@ -18,6 +19,9 @@ struct plea {
     const struct attempt *attempt; /* or NULL */
     struct grant *grants;          /* the account's, the newest first; at least one */
     size_t grant_count;
+
+    const struct grant *denier; /* under which a denial is recorded, */
+    const struct ask *denied;   /* and the request as that read it; or NULL */
 };
 
 static enum status read_transaction(const struct account *account, struct field fields, struct transaction *out,
@@ -61,72 +65,63 @@ static enum status find_grants(struct plea *plea, struct arena *arena, const str
     if (plea->grant_count == 0)
         return FAIL_HINT(error, ERR_DENIED, "NO_MATCHING_POLICY", "the owner can issue one with `tallyrod pact create`",
                          "the account %s has no Pact", account->name);
+    plea->denier = &plea->grants[0];
     return OK;
 }
 
-static enum status try_grant(const struct plea *plea, struct grant *grant, struct ask *ask, bool *out_was_read,
-                             struct error *error)
+/* `out_ask` is set once the request has been read. */
+static enum status try_grant(const struct plea *plea, struct grant *grant, struct ask **out_ask, struct error *error)
 {
-    struct admission admission = {.wallet = plea->wallet, .grant = grant, .ask = ask};
     struct arena *arena = plea->parameters.arena;
+    struct admission admission = {.wallet = plea->wallet, .grant = grant};
 
-    *out_was_read = false;
     TRY(judge_alive(grant, clock_now_s(), error));
-    TRY(ask_read(plea->wallet->ledger.network, grant, plea->method, plea->parameters, NULL, ask, error));
-    *out_was_read = true;
+    admission.ask = ARENA_NEW(arena, struct ask, 1);
+    TRY(ask_read(plea->wallet->ledger.network, grant, plea->method, plea->parameters, NULL, admission.ask, error));
+    *out_ask = admission.ask;
     TRY(admission_complete(&admission, arena, error));
     return admission_charge(&admission, arena, (struct answer){"", plea->attempt, calls_keep}, error);
 }
 
-/* What one Pact leaves to the owner, no older one may settle. */
-static bool is_owners_to_decide(const struct error *denial)
+/* What one Pact has left to the owner, no older one may settle, whatever else that Pact now says against it. */
+static enum status is_owners_to_decide(const struct plea *plea, const struct grant *grant, const struct ask *ask,
+                                       const struct error *denial, bool *out, struct error *error)
 {
-    return error_is(denial, "REQUEST_REJECTED") || error_is(denial, "TOO_MANY_PENDING") ||
-           error_is(denial, "TOO_LARGE_TO_HOLD");
+    struct books books;
+
+    *out = error_is(denial, "TOO_MANY_PENDING") || error_is(denial, "TOO_LARGE_TO_HOLD");
+    if (*out || ask == NULL)
+        return OK;
+    TRY(ledger_begin(plea->wallet->ledger, plea->parameters.arena, DB_READ, &books, error));
+    return db_end(books.transaction,
+                  holds_have(books, grant->id, ask->key, plea->wallet->rules.review_window_s, out, error), error);
 }
 
 /* The denial that is reported is the newest Pact's, among those that have not ended if there are any. */
-static enum status charge(const struct plea *plea, struct error *error)
+static enum status charge(struct plea *plea, struct error *error)
 {
-    const struct grant *denier = NULL;
-    bool was_read = false;
-    struct ask denied;
+    bool is_final = false;
 
-    for (size_t i = 0; i < plea->grant_count; i++) {
+    for (size_t i = 0; i < plea->grant_count && !is_final; i++) {
+        struct grant *grant = &plea->grants[i];
+        struct ask *ask = NULL;
         struct error failure;
-        struct ask ask = {0};
-        bool is_read;
-        enum status status = try_grant(plea, &plea->grants[i], &ask, &is_read, &failure);
+        enum status status = try_grant(plea, grant, &ask, &failure);
 
         if (status == OK)
             return OK;
         if (status != ERR_DENIED)
             return (*error = failure).status;
-        if (denier == NULL || is_owners_to_decide(&failure) ||
+        TRY(is_owners_to_decide(plea, grant, ask, &failure, &is_final, error));
+        if (i == 0 || is_final ||
             ((error_is(error, "PACT_REVOKED") || error_is(error, "PACT_EXPIRED")) &&
-             judge_alive(&plea->grants[i], clock_now_s(), &(struct error){0}) == OK)) {
-            denier = &plea->grants[i];
-            denied = ask;
-            was_read = is_read;
+             judge_alive(grant, clock_now_s(), &(struct error){0}) == OK)) {
+            plea->denier = grant;
+            plea->denied = ask;
             *error = failure;
         }
-        if (is_owners_to_decide(&failure))
-            break;
     }
-    INVARIANT(denier != NULL);
-    admission_record_denial(plea->wallet, plea->parameters.arena, denier, was_read ? &denied : NULL, error);
     return ERR_DENIED;
-}
-
-static enum status charge_blank(const struct plea *plea, const struct attempt *attempt, struct error *error)
-{
-    struct arena *arena = plea->parameters.arena;
-    enum status status =
-        calls_charge_blank(plea->wallet->ledger, arena, plea->grants, plea->grant_count, attempt, error);
-
-    if (status == ERR_DENIED)
-        admission_record_denial(plea->wallet, arena, &plea->grants[0], NULL, error);
-    return status;
 }
 
 static enum status charge_transaction(struct plea *plea, const struct account *account,
@@ -138,11 +133,11 @@ static enum status charge_transaction(struct plea *plea, const struct account *a
         eth_call_to_json(arena, account->signer.address, (struct contract_call){transaction->to, transaction->data});
     bool is_charged = false;
 
-    TRY(calls_prepare(account, arena, &attempt, &is_charged, error));
+    TRY(calls_prepare(plea->wallet->ledger, &account->sender, arena, &attempt, &is_charged, error));
     if (is_charged)
         return OK;
     if (transaction_is_blank(transaction, account->signer.address))
-        return charge_blank(plea, &attempt, error);
+        return calls_charge_blank(plea->wallet->ledger, arena, plea->grants, plea->grant_count, &attempt, error);
     json_put(call, "value", json_make(arena, "s", u256_format_quantity(transaction->value).text));
     plea->method = "eth_sendTransaction";
     plea->parameters = field_root(arena, json_make(arena, "[O]", call), "params");
@@ -153,27 +148,37 @@ static enum status charge_transaction(struct plea *plea, const struct account *a
     return status;
 }
 
+static enum status judge(struct plea *plea, struct account *account, struct bytes *out_preimage, struct error *error)
+{
+    struct transaction transaction = {0};
+    struct signing signing;
+
+    TRY(find_grants(plea, plea->parameters.arena, account, error));
+    if (!text_equal(plea->method, "eth_signTransaction")) {
+        TRY(ask_read_signing(plea->method, plea->parameters, &signing, error));
+        *out_preimage = signing.preimage;
+        return charge(plea, error);
+    }
+    TRY(read_transaction(account, field_at(plea->parameters, 0), &transaction, error));
+    *out_preimage = transaction_preimage(plea->parameters.arena, &transaction);
+    pthread_mutex_lock(&account->sending);
+
+    enum status status = charge_transaction(plea, account, &transaction, error);
+    pthread_mutex_unlock(&account->sending);
+    return status;
+}
+
 enum status consent_give(struct wallet *wallet, struct account *account, struct field request,
                          struct bytes *out_preimage, struct error *error)
 {
     struct plea plea = {.wallet = wallet, .parameters = field_get(request, "params")};
-    struct transaction transaction = {0};
-    struct arena *arena = request.arena;
-    struct signing signing;
 
     TRY(field_text(field_get(request, "method"), &plea.method, error));
-    if (!text_equal(plea.method, "eth_signTransaction")) {
-        TRY(ask_read_signing(plea.method, plea.parameters, &signing, error));
-        TRY(find_grants(&plea, arena, account, error));
-        *out_preimage = signing.preimage;
-        return charge(&plea, error);
-    }
-    TRY(read_transaction(account, field_at(plea.parameters, 0), &transaction, error));
-    TRY(find_grants(&plea, arena, account, error));
-    *out_preimage = transaction_preimage(arena, &transaction);
-    pthread_mutex_lock(&account->sending);
 
-    enum status status = charge_transaction(&plea, account, &transaction, error);
-    pthread_mutex_unlock(&account->sending);
+    enum status status = judge(&plea, account, out_preimage, error);
+    if (status == ERR_DENIED && plea.denier != NULL)
+        admission_record_denial(wallet, request.arena, plea.denier, plea.denied, error);
+    else if (status == ERR_DENIED)
+        log_failure(error, "denied a request");
     return status;
 }

@@ -5,6 +5,9 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/log.h"
+#include "base/text.h"
+#include "crypto/hmac.h"
 #include "crypto/keccak.h"
 
 enum { SLOTS_MAX = 256, POINT_BYTES = 1 + sizeof(struct public_key), UNCOMPRESSED = 4, OCTET_STRING = 4 };
@@ -12,14 +15,21 @@ enum { SLOTS_MAX = 256, POINT_BYTES = 1 + sizeof(struct public_key), UNCOMPRESSE
 /* The curve's OID, 1.3.132.0.10, in DER. */
 static const uint8_t SECP256K1[] = {0x06, 0x05, 0x2b, 0x81, 0x04, 0x00, 0x0a};
 
+/* A few tries lock a token, so a wrong PIN is never tried again, for any key. */
+struct login {
+    pthread_mutex_t lock;
+    bool has_wrong_pin;
+};
+
 struct hsm {
     struct pkcs11_place place;
+    struct login own_login;
+    struct login *login; /* that, or another key's */
 
     pthread_mutex_t lock; /* guards what follows, since a session does one thing at a time */
     CK_FUNCTION_LIST *calls;
     CK_SESSION_HANDLE session; /* or CK_INVALID_HANDLE */
     CK_OBJECT_HANDLE key;      /* likewise */
-    bool has_wrong_pin;        /* then it is never tried again, since a few tries lock a token */
 };
 
 #define ATTRIBUTE(type, value) ((CK_ATTRIBUTE){(type), (void *)&(value), sizeof(value)})
@@ -90,14 +100,22 @@ static enum status find_slot(const struct hsm *hsm, CK_SLOT_ID *out, struct erro
 static enum status log_in(struct hsm *hsm, struct error *error)
 {
     struct bytes pin = hsm->place.pin;
-    CK_RV result = hsm->has_wrong_pin
+    struct login *login = hsm->login;
+
+    pthread_mutex_lock(&login->lock);
+
+    CK_RV result = login->has_wrong_pin
                        ? CKR_PIN_INCORRECT
                        : hsm->calls->C_Login(hsm->session, CKU_USER, (CK_UTF8CHAR *)pin.data, pin.length);
+    bool is_wrong = result == CKR_PIN_INCORRECT || result == CKR_PIN_LEN_RANGE || result == CKR_PIN_INVALID;
 
-    hsm->has_wrong_pin = result == CKR_PIN_INCORRECT || result == CKR_PIN_LEN_RANGE || result == CKR_PIN_INVALID;
-    if (hsm->has_wrong_pin || result == CKR_PIN_LOCKED || result == CKR_PIN_EXPIRED)
+    if (is_wrong && !login->has_wrong_pin)
+        log_warning("the token \"%s\" refused the PIN, which will not be tried again", hsm->place.token);
+    login->has_wrong_pin = is_wrong;
+    pthread_mutex_unlock(&login->lock);
+    if (is_wrong || result == CKR_PIN_LOCKED || result == CKR_PIN_EXPIRED)
         return FAIL(error, ERR_REMOTE, "WRONG_PIN", "the token \"%s\" says that the PIN is %s", hsm->place.token,
-                    hsm->has_wrong_pin ? "wrong" : "locked, or has expired");
+                    is_wrong ? "wrong" : "locked, or has expired");
     return check(result == CKR_USER_ALREADY_LOGGED_IN ? CKR_OK : result, "log in", error);
 }
 
@@ -183,6 +201,7 @@ static void close_hsm(void *object)
     struct hsm *hsm = object;
 
     leave(hsm);
+    pthread_mutex_destroy(&hsm->own_login.lock);
     pthread_mutex_destroy(&hsm->lock);
 }
 
@@ -191,7 +210,8 @@ static struct hsm *make_hsm(struct arena *arena, struct pkcs11_place place)
     struct hsm *hsm = ARENA_NEW(arena, struct hsm, 1);
 
     hsm->place = place;
-    INVARIANT(pthread_mutex_init(&hsm->lock, NULL) == 0);
+    hsm->login = &hsm->own_login;
+    INVARIANT(pthread_mutex_init(&hsm->lock, NULL) == 0 && pthread_mutex_init(&hsm->own_login.lock, NULL) == 0);
     arena_defer(arena, close_hsm, hsm);
     return hsm;
 }
@@ -199,6 +219,18 @@ static struct hsm *make_hsm(struct arena *arena, struct pkcs11_place place)
 struct signer pkcs11_signer(struct arena *arena, struct pkcs11_place place, struct address address)
 {
     return (struct signer){.kind = "pkcs11", .address = address, .sign = sign, .self = make_hsm(arena, place)};
+}
+
+void pkcs11_share_login(const struct signer *signer, const struct signer *earlier)
+{
+    if (signer->sign != sign || earlier->sign != sign)
+        return;
+
+    const struct hsm *other = earlier->self;
+    struct hsm *hsm = signer->self;
+    if (text_equal(hsm->place.module, other->place.module) && text_equal(hsm->place.token, other->place.token) &&
+        secrets_equal(hsm->place.pin, other->place.pin))
+        hsm->login = other->login;
 }
 
 static enum status generate(struct hsm *hsm, struct error *error)

@@ -14,6 +14,9 @@ struct pkcs11_place {
 /* It reaches the token at its first signature, and again whenever it has lost it. The arena must outlast it. */
 struct signer pkcs11_signer(struct arena *arena, struct pkcs11_place place, struct address address);
 
+/* If both are keys of one token under one PIN, the token sees that PIN fail only once. Call it before either signs. */
+void pkcs11_share_login(const struct signer *signer, const struct signer *earlier);
+
 struct pkcs11_key {
     struct address address;
     bool is_new;

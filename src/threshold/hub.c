@@ -181,7 +181,8 @@ static void read_refusal(struct arena *arena, struct bytes payload, struct error
     error->subject[0] = '\0';
     error_add_context(error, "at the co-signer");
     if (status == ERR_DENIED || status == ERR_PENDING) {
-        error_set_hint(error, "on the co-signer's host: %s", text_format(arena, "%s", error->hint));
+        if (error->hint[0] != '\0')
+            error_set_hint(error, "on the co-signer's host: %s", text_format(arena, "%s", error->hint));
         return;
     }
     error->status = status == ERR_UNREACHABLE || status == ERR_SYSTEM ? ERR_UNREACHABLE : ERR_REMOTE;

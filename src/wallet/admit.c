@@ -8,6 +8,7 @@
 #include "db/column.h"
 #include "wallet/deposits.h"
 #include "wallet/on_stellar.h"
+#include <time.h>
 
 /* The key in memory that signs this request, or NULL: the account's own, or that of one of its channels. */
 static enum status find_key(const struct admission *admission, struct arena *arena, const struct account *account,
@@ -119,6 +120,26 @@ static enum status send_in_turn(struct admission *admission, struct arena *arena
     return sender_broadcast(sender, arena, &attempt, error);
 }
 
+/* A signer that is elsewhere can take seconds over each transaction in the queue, or over failing to sign it. */
+static enum status await_turn(const struct wallet *wallet, struct account *account, struct error *error)
+{
+    int64_t deadline_ms = clock_monotonic_ms() + wallet->rules.signer_timeout_ms;
+    struct timespec deadline = {deadline_ms / 1000, deadline_ms % 1000 * 1000000};
+    bool is_first = account->queued++ == 0;
+
+    if (account->signer.key != NULL) {
+        pthread_mutex_lock(&account->sending);
+    } else if (pthread_mutex_clocklock(&account->sending, CLOCK_MONOTONIC, &deadline) != 0) {
+        account->queued--;
+        return FAIL_HINT(error, ERR_UNREACHABLE, "SIGNER_BUSY", "nothing was charged; try again",
+                         "the account's signer has been busy with its other transactions for too long");
+    }
+    /* The last of a streak may have given up waiting, and so not ended it. */
+    if (is_first)
+        account->streak = (struct sender_streak){0};
+    return OK;
+}
+
 enum status admit(struct wallet *wallet, struct arena *arena, struct grant *grant, struct ask *ask,
                   const char **out_result, json_t **out_revert, struct error *error)
 {
@@ -132,8 +153,8 @@ enum status admit(struct wallet *wallet, struct arena *arena, struct grant *gran
     if (!ask->is_transaction)
         return sign(&admission, arena, account, out_result, error);
 
-    account->queued++;
-    pthread_mutex_lock(&account->sending);
+    TRY(await_turn(wallet, account, error));
+
     enum status status =
         send_in_turn(&admission, arena, &account->sender, &account->streak, out_result, out_revert, error);
     if (--account->queued == 0 || status != OK)

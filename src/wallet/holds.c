@@ -90,18 +90,34 @@ static enum status insert(struct books books, const struct hold *hold, const str
                        hold_to_json(books.arena, hold), error);
 }
 
+static enum status find_by_contents(struct books books, const char *pact_id, struct request_key key, int64_t window_s,
+                                    struct hold **out, size_t *out_count, struct error *error)
+{
+    return read_holds(books,
+                      SQL(SELECT_HOLDS " WHERE pact = $1 AND contents = $2 AND state != '" HOLD_COLLECTED "'"
+                                       " AND ends_s > $3 ORDER BY ends_s DESC LIMIT 1",
+                          db_text(pact_id), db_bytes(BYTES_OF(key.contents.bytes)), db_integer(books.now_s - window_s)),
+                      out, out_count, error);
+}
+
+enum status holds_have(struct books books, const char *pact_id, struct request_key key, int64_t window_s, bool *out,
+                       struct error *error)
+{
+    struct hold *found;
+    size_t count;
+
+    TRY(find_by_contents(books, pact_id, key, window_s, &found, &count, error));
+    *out = count > 0;
+    return OK;
+}
+
 enum status holds_enter(struct books books, const struct hold *wanted, const struct intent *intent, int64_t window_s,
                         struct hold *out, struct error *error)
 {
     struct hold *found;
     size_t count;
 
-    TRY(read_holds(books,
-                   SQL(SELECT_HOLDS " WHERE pact = $1 AND contents = $2 AND state != '" HOLD_COLLECTED "'"
-                                    " AND ends_s > $3 ORDER BY ends_s DESC LIMIT 1",
-                       db_text(wanted->pact), db_bytes(BYTES_OF(wanted->key.contents.bytes)),
-                       db_integer(books.now_s - window_s)),
-                   &found, &count, error));
+    TRY(find_by_contents(books, wanted->pact, wanted->key, window_s, &found, &count, error));
     *out = count > 0 ? found[0] : *wanted;
     if (count > 0)
         return OK;

@@ -32,6 +32,8 @@ struct hold {
 /* The hold that these contents are under. If there is none, `wanted` is stored as a new one, and the owner is told. */
 MUST_USE enum status holds_enter(struct books books, const struct hold *wanted, const struct intent *intent,
                                  int64_t window_s, struct hold *out, struct error *error);
+MUST_USE enum status holds_have(struct books books, const char *pact_id, struct request_key key, int64_t window_s,
+                                bool *out, struct error *error);
 /* OK if it is approved. Otherwise ERR_PENDING, or ERR_DENIED. */
 MUST_USE enum status hold_check(const struct hold *hold, struct error *error);
 MUST_USE enum status holds_collect(struct books books, const struct hold *hold, const char *result,

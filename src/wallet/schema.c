@@ -150,8 +150,12 @@ static const char *const MIGRATIONS[] = {
     "    origin BYTEA PRIMARY KEY,"
     "    account BYTEA NOT NULL,"
     "    nonce BIGINT NOT NULL,"
-    "    block BIGINT NOT NULL);"
+    "    block BIGINT NOT NULL,"
+    "    late_signings BIGINT NOT NULL DEFAULT 0);" /* since its Pact ended */
     "CREATE INDEX cosigned_by_nonce ON cosigned (account, nonce);"
+
+    /* The last block by which a co-signer has settled calls. */
+    "CREATE TABLE cosigned_horizons (account BYTEA PRIMARY KEY, block BIGINT NOT NULL);"
 
     /* Of typed data, by signers that sign the same thing in another way each time. */
     "CREATE TABLE signatures ("

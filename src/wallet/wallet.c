@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include "signer/pkcs11.h"
 #include "wallet/reclaim.h"
 
 static void wallet_close(void *object)
@@ -62,8 +63,9 @@ static enum status unlock_accounts(struct wallet *wallet, struct arena *arena, s
                                           .account = account->signer.address,
                                           .signer = &account->signer,
                                           .books = reclaim_sender_books(&wallet->ledger)};
-        /* Each would have a sender of its own, and the two would fight over the nonce. */
         for (size_t j = 0; j < i; j++) {
+            pkcs11_share_login(&account->signer, &wallet->accounts[j].signer);
+            /* Each would have a sender of its own, and the two would fight over the nonce. */
             if (address_equal(wallet->accounts[j].sender.account, account->sender.account))
                 return FAIL_HINT(error, ERR_INPUT, "DUPLICATE_KEY", "remove one of them from the wallet's keys/",
                                  "the accounts \"%s\" and \"%s\" have the same key", names[j], names[i]);

@@ -12,6 +12,7 @@ import {
   assertSignsUnderPact,
   fund,
   hostOn,
+  PACT,
   REVIEWING_PACT,
 } from "../support/signers.mjs";
 import { scratchFile, scratchFolder } from "../support/tallyrod.mjs";
@@ -109,6 +110,16 @@ test("while the token is away nothing is charged, and the wallet signs again onc
   assert.equal(await agent.spent(), spent);
   renameSync(away, tokens);
   assert.equal(verdict(await agent.sign(agent.authorization(randomAddress(), "0.5"))), "allowed");
+});
+
+test("a PIN that has been changed is tried once, however many accounts have it", async () => {
+  await host.stop();
+  await host.json([...attach(), "--account", "second"]);
+  tool("--change-pin", "--new-pin", "999999");
+  await host.serve();
+  for (const one of [agent, await host.agent({ ...PACT, account: "second" }), agent])
+    assert.equal(verdict(await one.sign(one.authorization(randomAddress(), "0.5"))), "WRONG_PIN");
+  assert.equal(host.process.stderr().match(/refused the PIN/g).length, 1);
 });
 
 test("an account's file cannot be made to load another module without the passphrase", async () => {
