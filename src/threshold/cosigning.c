@@ -42,8 +42,10 @@ static enum status run(const struct cosigning *cosigning, struct arena *arena, s
     engine_give(engine, cosigning->share->secret);
     engine_give(engine, cosigning->preimage);
     TRY(relay(cosigning, arena, engine, other, &result, error));
-    if (out == NULL)
+    if (out == NULL) {
+        duct_send(cosigning->link, (struct frame){ENGINE_MESSAGE, other, result.payload});
         return OK;
+    }
     INVARIANT(result.payload.length == sizeof out->r + sizeof out->s);
     memcpy(out->r, result.payload.data, sizeof out->r);
     memcpy(out->s, result.payload.data + sizeof out->r, sizeof out->s);

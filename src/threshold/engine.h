@@ -22,7 +22,8 @@ enum {
      * Paillier keys are proved, and each result is a public key and then its share. */
     ENGINE_GENERATE = 'G',
     /* With the other party's number, and whether we finish; then the share, and the preimage of the digest. The result
-     * is r and s, or nothing for the one who does not finish. */
+     * is r and s. For the one who does not finish it is its last message, so that its run is over before the other can
+     * ask for a new one. */
     ENGINE_SIGN = 'S',
 };
 

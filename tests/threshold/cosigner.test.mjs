@@ -10,6 +10,7 @@ import { toHex, zeroAddress } from "viem";
 import { publicKeyToAddress } from "viem/accounts";
 import { startDev } from "../support/dev.mjs";
 import { times } from "../support/offers.mjs";
+import { startProxy } from "../support/proxy.mjs";
 import { editLedger } from "../support/second-wallet.mjs";
 import { channelAbi, startStall, voucherData } from "../support/session.mjs";
 import {
@@ -29,6 +30,7 @@ import { lyingBuild, stealWallet, unseal } from "./impostor.mjs";
 const PATIENT = ["--signer-timeout", "50s"];
 
 const dev = await startDev({ flags: [] });
+const FIELDS = { chainId: dev.info.chain_id, value: 0, maxFeePerGas: toHex(10n ** 10n), maxPriorityFeePerGas: "0x1" };
 const [wallet, cosigner, offline] = await times(3, () => hostOn(dev));
 const hosts = [wallet, cosigner, offline];
 const ids = await Promise.all(hosts.map(async (host) => (await host.json(["threshold", "id"])).id));
@@ -45,7 +47,7 @@ const [{ address }, spare] = made[0].accounts;
 const issue = (host, document) => host.json(["pact", "create", scratchFile("pact.json", document)]);
 const isReady = async (host) => (await fetch(`${host.url}/ready`)).ok;
 async function cosign(host, to = wallet, options = {}) {
-  await host.serve(["cosigner", "--link-to", to.link, ...PATIENT], options);
+  await host.serve(["cosigner", "--link-to", to.link, ...PATIENT, ...(options.flags ?? [])], options);
   await until("the link", () => isReady(host));
 }
 
@@ -124,6 +126,8 @@ test("with the co-signer down nothing is charged and no nonce is taken, and it c
 
   for (const { error } of await Promise.all([pay("0.5"), approve()]))
     assert.match(error.message, /^SIGNER_UNREACHABLE: no co-signer of 0x\w+ is linked/);
+  await wallet.serve(["wallet", "serve", "--signer-timeout", "1s"]);
+  assert.deepEqual(new Set((await times(6, approve)).map(verdict)), new Set(["SIGNER_UNREACHABLE", "SIGNER_BUSY"]));
   assert.deepEqual(await state(), [spent, nonce]);
 
   await cosign(cosigner);
@@ -173,6 +177,14 @@ test("what the owner there has rejected, no older Pact allows", async () => {
   assert.equal(verdict(await user.sign(typed)), "PENDING_APPROVAL");
   await cosigner.json(["pact", "reject", (await cosigner.json(["pact", "pending"])).requests[0].id]);
   assert.equal(verdict(await user.sign(typed)), "REQUEST_REJECTED");
+
+  // Now that Pact's budget is what it would say first.
+  const larger = user.authorization(randomAddress(), "0.95");
+  assert.equal(verdict(await user.sign(larger)), "PENDING_APPROVAL");
+  await cosigner.json(["pact", "approve", (await cosigner.json(["pact", "pending"])).requests[0].id]);
+  assert.equal(verdict(await user.sign(larger)), "allowed");
+  const other = await wallet.agent({ account: "spare", budget: "1", policies: [{ type: "payment" }] });
+  assert.equal(verdict(await other.sign(typed)), "BUDGET_EXCEEDED");
 });
 
 test("a job that the co-signer reviews is posted once it is approved", async () => {
@@ -210,6 +222,8 @@ test("a thief with the wallet's identity gets no more by speaking the link itsel
   assert.equal(await send({ ...blank, maxFeePerGas: toHex(10n ** 15n) }), "FEE_ABOVE_CEILING");
   assert.equal(await send({ gas: 30_000_000, maxFeePerGas: toHex(10n ** 11n) }), "GAS_BUDGET_EXCEEDED");
   assert.equal(await spent(), before);
+  const denials = (await cosigner.json(["wallet", "audit"])).entries.map(({ code }) => code);
+  for (const code of ["WRONG_CHAIN", "FEE_ABOVE_CEILING"]) assert.ok(denials.includes(code), code);
 
   // Its part may have left, so this is held until the nonce is used. A higher fee, or a cancellation, adds only gas.
   for (const changes of [{}, { maxFeePerGas: toHex(2n * 10n ** 10n) }, blank])
@@ -221,27 +235,68 @@ test("a thief with the wallet's identity gets no more by speaking the link itsel
   await until("the displaced call's budget to come back", async () => (await spent()) === before + 1n);
 });
 
+test("a provider that falls behind cannot have a settled nonce signed again, to be refunded again", async (t) => {
+  const [nonce, old] = await Promise.all([
+    dev.chain.getTransactionCount({ address }),
+    dev.chain.request({ method: "eth_getBlockByNumber", params: ["latest", false] }),
+  ]);
+  const call = agent.tokenCall("approve", dev.address("channel"), 3n);
+  const { result: hash } = await agent.send(call);
+  const lagging = await startProxy(t, dev.info.rpc_url, ({ json, forward }) =>
+    json.method === "eth_getBlockByNumber" ? Response.json({ jsonrpc: "2.0", id: json.id, result: old }) : forward(),
+  );
+
+  await until("the call to be settled", async () =>
+    (await cosigner.json(["wallet", "audit"])).entries.some(({ reference }) => reference === hash),
+  );
+  await cosign(cosigner, wallet, { flags: ["--rpc-url", lagging] });
+  await wallet.stop();
+  const thief = await stealWallet(t, wallet);
+
+  assert.equal(
+    await thief.ask(address, "eth_signTransaction", [{ ...FIELDS, ...call, nonce, gas: 90000 }]),
+    "REPLICA_BEHIND",
+  );
+  thief.close();
+  await wallet.serve(["wallet", "serve", ...PATIENT]);
+  await cosign(cosigner);
+});
+
 test("after a freeze a thief can cancel what was co-signed, and burn no other gas", async (t) => {
   await wallet.stop();
   const thief = await stealWallet(t, wallet);
   const nonce = await dev.chain.getTransactionCount({ address });
-  const fields = { chainId: dev.info.chain_id, value: 0, maxFeePerGas: toHex(10n ** 10n), maxPriorityFeePerGas: "0x1" };
-  const send = (changes) => thief.ask(address, "eth_signTransaction", [{ ...fields, nonce, ...changes }]);
+  const send = (changes) => thief.ask(address, "eth_signTransaction", [{ ...FIELDS, nonce, ...changes }]);
+  const call = { ...agent.tokenCall("approve", dev.address("channel"), 2n), gas: 90000 };
   const blank = { to: address, data: "0x", gas: 21000 };
 
-  assert.equal(await send({ ...agent.tokenCall("approve", dev.address("channel"), 2n), gas: 90000 }), "agreed");
+  for (const changes of [call, { ...blank, nonce: nonce + 9, maxFeePerGas: 0 }])
+    assert.equal(await send(changes), "agreed");
   const frozen = await cosigner.json(["pact", "freeze"]);
   const { transactions, cosigned_nonces: nonces } = frozen.pacts.find(({ id }) => id === theirs.id);
 
-  assert.deepEqual([frozen.at_cosigner, transactions, nonces], [true, [], [nonce]]);
-  assert.equal(await send({ ...blank, nonce: nonce + 1 }), "PACT_REVOKED");
+  assert.deepEqual([frozen.at_cosigner, transactions, nonces], [true, [], [nonce, nonce + 9]]);
+  for (const changes of [call, { ...blank, nonce: nonce + 1 }, { ...blank, nonce: nonce + 9 }])
+    assert.equal(await send(changes), "PACT_REVOKED");
   assert.equal((await cosigner.json(["wallet", "audit"])).entries.at(-1).event, "denied");
-  assert.equal(await send(blank), "agreed");
+  for (let count = 0; count <= 20; count++) assert.equal(await send(blank), "agreed");
+  assert.equal(await send(blank), "REQUEST_LIMIT_EXCEEDED");
   const { stderr } = await cosigner.start(["pact", "freeze", "--zero-allowances"]).finished;
   assert.match(stderr, /a co-signer cannot send the transactions that zero its allowances/);
+
+  const next = await issue(cosigner, PACT);
+  assert.equal(await send(call), "agreed");
+  assert.equal((await standing(next.id)).spent, "0.000002");
   thief.close();
-  await issue(cosigner, PACT);
   await wallet.serve(["wallet", "serve", ...PATIENT]);
+});
+
+test("a request that follows another at once does not break into its run", async () => {
+  const liar = lyingBuild();
+
+  liar.mode("late");
+  await cosign(cosigner, wallet, liar.options);
+  assert.deepEqual((await times(2, () => pay("0.1"))).map(verdict), ["allowed", "allowed"]);
 });
 
 test("a co-signer that sends bad messages, or none, gets a clear error, and no run is like another", async () => {

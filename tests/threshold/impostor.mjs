@@ -74,7 +74,7 @@ export async function stealWallet(t, host) {
 
 /**
  * A copy of tallyrod whose engine changes what it sends, as `mode` says: "garbage", "last" for a wrong part of the
- * signature, or "silence". `ids` gives the id of each run so far.
+ * signature, "late" for a result that is slow to come, or "silence". `ids` gives the id of each run so far.
  */
 export function lyingBuild() {
   const folder = scratchFolder();
@@ -103,6 +103,7 @@ export function lyingBuild() {
         let text = payload.toString("latin1");
         if (mode === "garbage" && kind === "M") text = text.slice(0, 40);
         if (mode === "last" && text.includes("sigma")) text = text.replace(/.(?="}+$)/, (digit) => (digit === "0" ? "1" : "0"));
+        if (mode === "late" && kind === "R") await new Promise((wake) => setTimeout(wake, 1000));
         if (mode !== "silence") process.stdout.write(frame(kind, Buffer.from(text, "latin1"), party));
       }
     })();`,

@@ -81,8 +81,7 @@ fn sign(run_id: &[u8], other: u8, finishes: bool) -> Result<(), Failure> {
     let ours = presignature.issue_partial_signature(data);
 
     if !finishes {
-        post.send(MessageDestination::AllParties, &ours)?;
-        return wire::write(wire::RESULT, 0, &[]);
+        return wire::write(wire::RESULT, 0, &post.encode(MessageDestination::AllParties, &ours)?);
     }
     let theirs = post.receive()?.msg;
     let signature =

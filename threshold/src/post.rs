@@ -31,10 +31,16 @@ impl Post {
             .ok_or_else(|| Failure::ours(format!("party {party} takes no part")))
     }
 
-    pub fn send(&self, to: MessageDestination, message: &impl Serialize) -> Result<(), Failure> {
+    pub fn encode(&self, to: MessageDestination, message: &impl Serialize) -> Result<Vec<u8>, Failure> {
         let mut payload = vec![self.stage, to.is_broadcast().into()];
 
         serde_json::to_writer(&mut payload, message).map_err(Failure::ours)?;
+        Ok(payload)
+    }
+
+    fn send(&self, to: MessageDestination, message: &impl Serialize) -> Result<(), Failure> {
+        let payload = self.encode(to, message)?;
+
         for (place, &party) in (0..).zip(&self.parties) {
             if party != self.own && (to.is_broadcast() || to == MessageDestination::OneParty(place)) {
                 wire::write(wire::MESSAGE, party, &payload)?;
