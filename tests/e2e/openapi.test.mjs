@@ -63,7 +63,7 @@ test("Schemathesis finds no server error, and no reply that differs from /openap
   // A stream need not end, so other tests check those routes.
   const report = await schemathesis(["--exclude-path-regex", "/events$"]);
 
-  assert.match(report, /Tested: 46\b/);
+  assert.match(report, /Tested: 47\b/);
   t.diagnostic(report.match(/\d+ generated.*/)[0]);
 });
 

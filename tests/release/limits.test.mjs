@@ -123,7 +123,8 @@ test("a holdout over 5,000,000 rows, and a module over 32 MiB, are refused", asy
     `id,label\n${Array.from({ length: 5_000_001 }, (_, row) => `${row},${row & 1}`).join("\n")}`,
   );
   const module = sparseFile("guest.wasm", 32 * MIB + 1, "\0asm\x01\0\0\0");
-  const { id } = await kernel.add(balanced("small", 100));
+  const featured = balanced("small", 100).map((label, row) => `${row},${label},${row}\n`);
+  const { id } = await kernel.add(`id,label,x\n${featured.join("")}`);
 
   assertLimit(await kernel.refusal(["holdout", "add", rows, "--baseline", "0.5"]), /5,?000,?000/);
   assert.match((await kernel.refusal(["submit", module, "--holdout", id])).entry.detail, /32 MiB/);

@@ -4,7 +4,7 @@ import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } f
 import { constants, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
-const TIMEOUT_S = Number(process.env.TEST_TIMEOUT_S ?? 600);
+const TIMEOUT_S = Number(process.env.TEST_TIMEOUT_S ?? 900);
 const GRACE_MS = 5000;
 
 const scratchRoot = mkdtempSync(join(tmpdir(), "tallyrod-test-"));

@@ -1,7 +1,9 @@
 // Runs the named suites, once scripts/test has built them, and adds up their tests.
+import { availableParallelism } from "node:os";
 import { SUITES } from "./suites.mjs";
 
-const PROGRAMS_AT_ONCE = 2;
+// A program spends much of its time waiting for its servers, so there are more of them than cores.
+const PROGRAMS_AT_ONCE = Number(process.env.TEST_JOBS ?? Math.min(availableParallelism() + 1, 6));
 
 const emptyTally = () => ({ passed: 0, failed: 0, skipped: 0 });
 const describe = ({ passed, failed, skipped }) => `${passed} passed, ${failed} failed, ${skipped} skipped`;
@@ -26,26 +28,35 @@ async function runProgram(suite, program) {
   return result;
 }
 
-async function runSuite(name) {
-  const suite = SUITES[name];
-  const waiting = suite.programs();
-  const tally = emptyTally();
-  const startMs = performance.now();
+const total = emptyTally();
 
-  if (waiting.length === 0) {
+/** A task for each of the suite's programs. The one that ends last reports on them all. */
+function tasksOf(name) {
+  const suite = SUITES[name];
+  const programs = suite.programs();
+  const tally = emptyTally();
+  let left = programs.length;
+  let startMs;
+
+  if (left === 0) {
     console.log(`\nFAILED ${name}: the suite has no tests\n`);
-    tally.failed = 1;
+    total.failed++;
   }
-  const work = async () => {
-    while (waiting.length > 0) addTo(tally, await runProgram(suite, waiting.shift()));
-  };
-  await Promise.all(Array.from({ length: PROGRAMS_AT_ONCE }, work));
-  console.log(`${name.padEnd(13)} ${describe(tally)} in ${((performance.now() - startMs) / 1000).toFixed(1)} s`);
-  return tally;
+  return programs.map((program) => async () => {
+    startMs ??= performance.now();
+    addTo(tally, await runProgram(suite, program));
+    if (--left > 0) return;
+    console.log(`${name.padEnd(13)} ${describe(tally)} in ${((performance.now() - startMs) / 1000).toFixed(1)} s`);
+    addTo(total, tally);
+  });
 }
 
-const total = emptyTally();
-for (const name of new Set(process.argv.slice(2))) addTo(total, await runSuite(name));
+// One queue serves all the suites, so that no core waits for the last program of one.
+const waiting = [...new Set(process.argv.slice(2))].flatMap(tasksOf);
+const work = async () => {
+  while (waiting.length > 0) await waiting.shift()();
+};
+await Promise.all(Array.from({ length: PROGRAMS_AT_ONCE }, work));
 
 const skippedInCi = process.env.CI === "true" && total.skipped > 0;
 if (skippedInCi) console.log("FAILED: no test may be skipped when CI=true");
