@@ -130,7 +130,7 @@ test("notable entries are paged, the newest first, and are found in a ledger fro
 
   const { head } = await own.json("owner", ["wallet", "audit"]);
   await own.process.stop();
-  own.sql("DROP TABLE envelopes; DROP TABLE cosigned; DROP TABLE signatures");
+  own.sql("DROP TABLE envelopes; DROP TABLE cosigned; DROP TABLE cosigned_horizons; DROP TABLE signatures");
   own.sql("ALTER TABLE deposits DROP COLUMN salt; ALTER TABLE deposits DROP COLUMN signer");
   own.sql("DROP INDEX notable_audit; ALTER TABLE audit DROP COLUMN kind; UPDATE schema_version SET version = 4");
   await own.serve();
