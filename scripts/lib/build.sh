@@ -6,6 +6,10 @@ source "$ROOT/scripts/lib/wasmtime.sh"
 
 readonly CARGO_TARGET=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/tallyrod/cargo
 
+# The tests' builds share their objects between checkouts.
+readonly SANITIZING=(-DCMAKE_C_COMPILER=clang -DTALLYROD_SANITIZE=ON
+    "-DCMAKE_C_COMPILER_LAUNCHER=env;CCACHE_DIR=${CARGO_TARGET%/*}/ccache;CCACHE_BASEDIR=$ROOT;CCACHE_NOHASHDIR=1;ccache")
+
 # usage: build_release ['TARGET...'], for more than the usual.
 # shellcheck disable=SC2120
 build_release() {
@@ -14,12 +18,12 @@ build_release() {
 
 # usage: build_sanitized TARGET...
 build_sanitized() {
-    with_build_lock build_in "$ROOT/build/sanitize" "$*" -DCMAKE_C_COMPILER=clang -DTALLYROD_SANITIZE=ON
+    with_build_lock build_in "$ROOT/build/sanitize" "$*" "${SANITIZING[@]}"
 }
 
 build_for_races() {
-    with_build_lock build_in "$ROOT/build/threads" tallyrod -DCMAKE_C_COMPILER=clang -DTALLYROD_SANITIZE=ON \
-        -DTALLYROD_THREAD_SANITIZE=ON -DTALLYROD_TESTS=OFF
+    with_build_lock build_in "$ROOT/build/threads" tallyrod "${SANITIZING[@]}" -DTALLYROD_THREAD_SANITIZE=ON \
+        -DTALLYROD_TESTS=OFF
 }
 
 build_packages() {

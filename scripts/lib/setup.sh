@@ -156,6 +156,7 @@ needs_sanitizers() {
     need libcmocka-dev pkg-config --exists cmocka
     need libclang-rt-dev clang_links_sanitizers
     need llvm have llvm-symbolizer
+    need ccache have ccache
 }
 
 needs_linters() {
