@@ -32,7 +32,7 @@ let isOver = false;
 
 await json(["dev", "fund", "buyer", "100", "--dir", dev.folder]);
 
-// The wallet's cache of its ledger grows to 32 MiB. It is filled first, so that any growth after that is a leak.
+// The wallet's cache of its ledger grows to 32 MiB, and most of that is filled first.
 const wordy = { ...document, policies: [{ type: "message" }] };
 const { token } = await dev.json("owner", ["pact", "create", scratchFile("pact.json", wordy)]);
 const words = { jsonrpc: "2.0", method: "personal_sign", params: ["0x6869", dev.address("buyer")] };
